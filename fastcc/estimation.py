@@ -1,0 +1,53 @@
+"""One light for a whole frame."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .colour import to_uv
+from .frame import Image, as_frame
+from .kernels.linearisation import convert
+from .light import Light
+from .models import ModelLike, load_model
+from .posterior import UNKNOWN, VAGUE_VARIANCE, Posterior, transform
+from .sampling import sample
+
+# Models are trained on more samples than this; with fewer, they are surer than they should be.
+_FEW_SAMPLES = 64
+
+
+def estimate(image: Image, model: ModelLike = "default", mask: ArrayLike | None = None) -> Light:
+    """Estimate the colour of the light.
+
+    image: an (H, W, 3) array of any size and numeric type, or a `Frame`. It is sampled, never copied.
+    model: a `Model`, a model file's path or a bundled name.
+    mask: (H, W) booleans, True where a pixel may be used.
+
+    >>> light = estimate(np.random.default_rng(0).random((48, 64, 3)) * (0.5, 1, 0.7))
+    >>> light.valid, light.gains.shape
+    (True, (3,))
+    """
+    frame = as_frame(image)
+    model = load_model(model)
+    encoding = frame.encoding_under(model.encoding)
+    estimator, into, back = model.route(encoding, frame.camera)
+    planes, usable, flat = sample(frame, encoding, mask)
+    if usable == 0 or flat:
+        posterior = _colour_of(planes) if usable else UNKNOWN
+        return Light(posterior, encoding, posterior is not UNKNOWN, frame.camera, model.encoding)
+
+    if into is not None:
+        convert(planes, into)
+    posterior = estimator.locate(planes, frame.shot)
+    if back is not None:
+        posterior = transform(posterior, back)
+    if usable < _FEW_SAMPLES:
+        u, v, uu, uv, vv = posterior
+        doubt = VAGUE_VARIANCE * (1 / usable - 1 / _FEW_SAMPLES)
+        posterior = (u, v, uu + doubt, uv, vv + doubt)
+    return Light(posterior, encoding, True, frame.camera, model.encoding)
+
+
+def _colour_of(planes: np.ndarray) -> Posterior:
+    """A flat frame is best guessed to be a gray card. A neutral one may as well be blown out or blank."""
+    u, v = to_uv(planes.max(axis=(1, 2))).tolist()
+    return UNKNOWN if max(abs(u), abs(v)) < 1e-3 else (u, v, *UNKNOWN[2:])

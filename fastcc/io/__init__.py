@@ -1,0 +1,1 @@
+"""RAW, image and tuning files."""

@@ -1,0 +1,66 @@
+"""The result of an estimate."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .camera import Camera
+from .colour import angular_metric, positive_rgb, to_uv
+from .frame import check_encoding
+from .posterior import Posterior
+
+
+@dataclass(slots=True, repr=False)
+class Light:
+    """The colour of the light in a frame.
+
+    `encoding` is what the pixels were taken to be: "camera", "srgb", "linear", or None for an undeclared
+    array used as it is. `valid` is false when the frame said nothing about the light.
+    """
+
+    posterior: Posterior
+    encoding: str | None = None
+    valid: bool = True
+    camera: Camera | None = None
+    # Set by a user's own model: bare arrays are then read in its encoding, by `balance` too.
+    bare_encoding: str | None = None
+
+    @classmethod
+    def from_rgb(cls, illuminant: ArrayLike, encoding: str | None = None) -> "Light":
+        """A light that is already known, such as the linear colour of a gray card."""
+        u, v = to_uv(positive_rgb(illuminant, "a light")).tolist()
+        return cls((u, v, 0.0, 0.0, 0.0), check_encoding(encoding))
+
+    @property
+    def illuminant(self) -> np.ndarray:
+        """(3,) unit vector in RGB order. Linear, even for an sRGB frame."""
+        red, blue = math.exp(-self.posterior[0]), math.exp(-self.posterior[1])
+        length = math.hypot(red, 1.0, blue)
+        return np.array((red / length, 1.0 / length, blue / length))
+
+    @property
+    def gains(self) -> np.ndarray:
+        """(r, 1, b): the factors that make this light white."""
+        return np.array((math.exp(self.posterior[0]), 1.0, math.exp(self.posterior[1])))
+
+    @property
+    def covariance(self) -> np.ndarray:
+        """(2, 2), in log-chroma."""
+        _, _, uu, uv, vv = self.posterior
+        return np.array(((uu, uv), (uv, vv)))
+
+    @property
+    def error(self) -> float:
+        """Expected angular error in degrees."""
+        mean_square = float((angular_metric(self.posterior[:2]) * self.covariance).sum())
+        # A round Gaussian's mean radius is sqrt(π / 4) of its root mean square.
+        return math.degrees(math.sqrt(math.pi / 4 * mean_square))
+
+    def __repr__(self) -> str:
+        red, _, blue = self.gains
+        return (
+            f"Light(gains=({red:.3f}, 1, {blue:.3f}), error={self.error:.1f}, "
+            f"encoding={self.encoding!r}, valid={self.valid})"
+        )

@@ -1,0 +1,60 @@
+"""What every method provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar, Self
+
+import numpy as np
+
+from ..errors import FastccError
+from ..frame import Shot
+from ..posterior import UNKNOWN, Posterior
+
+Arrays = Mapping[str, np.ndarray]
+
+
+class Estimator(ABC):
+    """One set of weights. It is shared between threads, so it keeps no state between calls."""
+
+    # The name that model files know this class by.
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
+        """The light in `Samples.planes`, which hold at least one usable sample. Always finite."""
+
+    def locate_windows(
+        self, planes: np.ndarray, rows: np.ndarray, columns: np.ndarray, shot: Shot
+    ) -> np.ndarray:
+        """Posteriors (len(rows), len(columns), 5) of a grid of windows. An empty window's is `UNKNOWN`.
+
+        `rows` and `columns` are int64 (n, 2): each window's start and end, in samples, both ascending.
+        """
+        posteriors = np.full((len(rows), len(columns), 5), UNKNOWN)
+        for i, (top, bottom) in enumerate(rows):
+            for j, (left, right) in enumerate(columns):
+                window = planes[:, top:bottom, left:right]
+                if (brightest := window.max()) > 0:
+                    posteriors[i, j] = self.locate(window / brightest, shot)
+        return posteriors
+
+    @abstractmethod
+    def arrays(self) -> Arrays:
+        """Everything needed to rebuild it, as numeric or string arrays."""
+
+    @classmethod
+    @abstractmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        """Rebuild it from a file. Kernels trust their input, so check each shape with `checked`."""
+
+
+def checked(arrays: Arrays, name: str, *shape: int | None) -> np.ndarray:
+    """A finite float32 copy of one array. None in `shape` allows any length."""
+    array = arrays[name]
+    fits = array.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, array.shape, strict=True))
+    if not fits or array.size == 0 or array.dtype.kind not in "buif":
+        raise FastccError(f"{name} should be numbers of shape {shape}, not {array.dtype} of {array.shape}")
+    array = np.array(array, np.float32, order="C")
+    if not np.isfinite(array).all():
+        raise FastccError(f"{name} holds values that are not finite")
+    return array

@@ -1,0 +1,96 @@
+"""The model file: a `.npz` of plain arrays and a JSON header. Nothing in it is ever executed."""
+
+import importlib
+import json
+import os
+import zipfile
+import zlib
+from typing import Any
+
+import numpy as np
+
+from ..atomic import replacing
+from ..errors import FastccError
+from ..frame import check_encoding
+from .estimator import Estimator
+
+FORMAT_VERSION = 1
+MAX_BYTES = 256 * 2**20
+# Each kind's module and class, imported when a file needs it.
+_KINDS = {
+    "ffcc": ("ffcc", "Ffcc"),
+    "iffcc": ("iffcc", "Iffcc"),
+    "pixel-net": ("pixel_net", "PixelNet"),
+    "patch-cnn": ("patch_cnn", "PatchCnn"),
+    "minkowski": ("minkowski", "Minkowski"),
+    "grayness": ("grayness", "Grayness"),
+}
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    MemoryError,
+    RuntimeError,
+)
+
+
+def write(path: str | os.PathLike[str], header: dict[str, Any], estimators: dict[str, Estimator]) -> None:
+    kinds = {domain: estimator.kind for domain, estimator in estimators.items()}
+    text = json.dumps({"format": "fastcc", "version": FORMAT_VERSION, **header, "estimators": kinds})
+    arrays: dict[str, Any] = {"header": np.array(text)}
+    for domain, estimator in estimators.items():
+        arrays |= {f"{domain}/{name}": array for name, array in estimator.arrays().items()}
+    with replacing(path) as file:
+        np.savez_compressed(file, **arrays)
+
+
+def read(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The fields of the `Model` in a file."""
+    try:
+        return _fields(_arrays(path))
+    except OSError as error:
+        raise FastccError(f"cannot read the model file {path}: {error.strerror or error}") from error
+    except KeyError as error:
+        raise FastccError(f"{path} is not a whole fastcc model file: it lacks {error}") from error
+    except _DAMAGE as error:
+        raise FastccError(f"{path} is not a usable fastcc model file: {error}") from error
+
+
+def _arrays(path: str | os.PathLike[str]) -> dict[str, np.ndarray]:
+    with np.lib.npyio.NpzFile(os.fspath(path), allow_pickle=False) as archive:
+        assert archive.zip is not None
+        if sum(member.file_size for member in archive.zip.infolist()) > MAX_BYTES:
+            raise FastccError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MB")
+        return dict(archive)
+
+
+def _fields(arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    header = json.loads(str(arrays["header"]))
+    if header["format"] != "fastcc":
+        raise FastccError(f"its format is {header['format']!r}")
+    if header["version"] != FORMAT_VERSION:
+        raise FastccError(
+            f"it has format version {header['version']!r}, not {FORMAT_VERSION}; upgrade fastcc"
+        )
+    estimators = {
+        domain: _estimator(kind, f"{domain}/", arrays) for domain, kind in header["estimators"].items()
+    }
+    if not estimators.keys() & {"any", "camera"}:
+        raise FastccError("it has no estimator for the domain 'any' or 'camera'")
+    return {
+        "method": str(header["method"]),
+        "estimators": estimators,
+        "encoding": check_encoding(header["encoding"]),
+        "trained_on": dict(header["trained_on"]),
+    }
+
+
+def _estimator(kind: str, prefix: str, arrays: dict[str, np.ndarray]) -> Estimator:
+    if kind not in _KINDS:
+        raise FastccError(f"it holds an unknown kind of estimator, {kind!r}; upgrade fastcc")
+    module, name = _KINDS[kind]
+    own = {key.removeprefix(prefix): array for key, array in arrays.items() if key.startswith(prefix)}
+    return getattr(importlib.import_module(f".{module}", __package__), name).from_arrays(own)

@@ -1,0 +1,102 @@
+"""Turn gathered counts into the planes that models see: linear, at most 1, and zero where unusable."""
+
+import numpy as np
+
+from .arithmetic import INFINITY, ONE, ZERO, as_bits, decode, from_bits, larger, smaller
+from .compilation import kernel
+
+# Counts this close to the ceiling are clipped: sensors and codecs both blur the exact level.
+_CLIPPED = np.float32(0.99)
+# With no declared ceiling, this many samples at the maximum make a plateau.
+_PLATEAU = 4
+# Keeps products and ratios of samples inside float32.
+_FAINTEST = np.float32(1e-7)
+
+
+@kernel
+def linearise(samples: np.ndarray, levels: np.ndarray) -> tuple[int, bool, float, float]:
+    """Work in place on gathered `samples` (4, h, w).
+
+    `levels` is float32: three black levels, white (0 if unknown), then a transfer curve (gamma 1 if
+    linear). Returns the number of usable samples, whether all have one colour, the brightest one's
+    share of white, and the highest count read.
+    """
+    size = samples.shape[1] * samples.shape[2]
+    planes = samples.reshape(4, size)
+    black_red, black_green, black_blue, white = levels[0], levels[1], levels[2], levels[3]
+    curve = (levels[4], levels[5], levels[6], levels[7])
+
+    top, bottom = np.int32(0), as_bits(INFINITY)
+    for i in range(size):
+        finite = abs(planes[0, i] + planes[1, i] + planes[2, i]) < INFINITY
+        peak = as_bits(planes[3, i]) if finite else np.int32(0)
+        top = max(top, peak)
+        bottom = min(bottom, peak if peak > 0 else as_bits(INFINITY))
+
+    highest_count = from_bits(top)
+    scale = ONE
+    if white > ZERO:
+        scale = ONE / (white - black_green)
+        ceiling = black_green + (white - black_green) * _CLIPPED
+    else:
+        ceiling = black_green + (highest_count - black_green) * _CLIPPED
+        plateau = np.int32(0)
+        for i in range(size):
+            plateau = np.int32(plateau + ((planes[3, i] >= ceiling) & (planes[3, i] < INFINITY)))
+        if plateau < _PLATEAU or from_bits(bottom) >= ceiling:
+            ceiling = INFINITY
+
+    top = np.int32(0)
+    for i in range(size):
+        red, green, blue = planes[0, i] - black_red, planes[1, i] - black_green, planes[2, i] - black_blue
+        usable = (red > ZERO) & (green > ZERO) & (blue > ZERO) & (planes[3, i] < ceiling)
+        planes[0, i] = red * scale if usable else ZERO
+        planes[1, i] = green * scale if usable else ZERO
+        planes[2, i] = blue * scale if usable else ZERO
+        top = max(top, as_bits(larger(larger(red, green), blue) * scale if usable else ZERO))
+    if top == 0:
+        return 0, True, 0.0, float(highest_count)
+
+    brightest = from_bits(top)
+    if curve[0] != ONE:
+        brightest = decode(brightest, curve)
+        for channel in range(3):
+            for i in range(size):
+                planes[channel, i] = decode(planes[channel, i], curve)
+
+    count, lowest, highest = np.int32(0), as_bits(INFINITY), np.int32(0)
+    for i in range(size):
+        red, green, blue = planes[0, i] / brightest, planes[1, i] / brightest, planes[2, i] / brightest
+        usable = smaller(smaller(red, green), blue) > _FAINTEST
+        planes[0, i] = red if usable else ZERO
+        planes[1, i] = green if usable else ZERO
+        planes[2, i] = blue if usable else ZERO
+        count = np.int32(count + usable)
+        # Unequal weights, so that swapping two channels is not mistaken for no change.
+        signature = as_bits(red + np.float32(1.618) * green + np.float32(2.718) * blue)
+        lowest = min(lowest, signature if usable else as_bits(INFINITY))
+        highest = max(highest, signature if usable else np.int32(0))
+    return count, highest - lowest < 64, float(brightest), float(highest_count)
+
+
+@kernel
+def convert(planes: np.ndarray, matrix: np.ndarray) -> None:
+    """Move planes (3, h, w) to another colour space in place, and rescale them. Usable samples stay so."""
+    size = planes.shape[1] * planes.shape[2]
+    flat = planes.reshape(3, size)
+    rr, rg, rb = matrix[0, 0], matrix[0, 1], matrix[0, 2]
+    gr, gg, gb = matrix[1, 0], matrix[1, 1], matrix[1, 2]
+    br, bg, bb = matrix[2, 0], matrix[2, 1], matrix[2, 2]
+    top = as_bits(_FAINTEST)
+    for i in range(size):
+        red, green, blue = flat[0, i], flat[1, i], flat[2, i]
+        floor = (red + green + blue) * np.float32(1e-3)
+        new_red = larger(rr * red + rg * green + rb * blue, floor)
+        new_green = larger(gr * red + gg * green + gb * blue, floor)
+        new_blue = larger(br * red + bg * green + bb * blue, floor)
+        flat[0, i], flat[1, i], flat[2, i] = new_red, new_green, new_blue
+        top = max(top, as_bits(larger(larger(new_red, new_green), new_blue)))
+    scale = ONE / from_bits(top)
+    for channel in range(3):
+        for i in range(size):
+            flat[channel, i] *= scale
