@@ -1,0 +1,69 @@
+"""Changes to planes (3, h, w) that leave the light alone: framing, blur, noise, clipping."""
+
+import numpy as np
+
+from ..frame import Frame
+from ..sampling import Samples, sample
+
+# Drawing fresh noise would cost more than the rest of an example.
+_NOISE = np.random.default_rng(0).standard_normal((3, 128, 128), np.float32)
+
+
+def crop(planes: np.ndarray, rng: np.random.Generator, smallest: float = 0.45) -> np.ndarray:
+    """A copy of a random part, often nearly all."""
+    _, height, width = planes.shape
+    size, aspect, top, left = rng.random(4).tolist()
+    share = 1 - (1 - smallest) * size**1.5
+    rows = max(1, round(height * min(1, share * (0.85 + 0.3 * aspect))))
+    columns = max(1, round(width * min(1, share * (1.15 - 0.3 * aspect))))
+    y, x = int(top * (height - rows + 1)), int(left * (width - columns + 1))
+    return planes[:, y : y + rows, x : x + columns].copy()
+
+
+def blur(planes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Average neighbours, as an area-averaged thumbnail or a soft lens does."""
+    for _ in range(rng.integers(1, 3)):
+        if min(planes.shape[1:]) > 2:
+            planes = planes[:, 1:] + planes[:, :-1]
+            planes = (planes[:, :, 1:] + planes[:, :, :-1]) * np.float32(0.25)
+    return planes
+
+
+def add_noise(planes: np.ndarray, level: float, rng: np.random.Generator) -> np.ndarray:
+    """Shot noise whose deviation is `level` at a value of 1."""
+    _, height, width = planes.shape
+    y, x = rng.integers(64, size=2)
+    return planes + np.sqrt(planes * np.float32(level**2)) * _NOISE[:, y : y + height, x : x + width]
+
+
+def resample(planes: np.ndarray, encoding: str | None = None, white: float | None = None) -> Samples:
+    """Pass planes through the sampler, so that they meet the rules that real frames do."""
+    return sample(Frame(planes.transpose(1, 2, 0), white=white), encoding)
+
+
+def distort(planes: np.ndarray, rng: np.random.Generator) -> Samples:
+    """What another lens, exposure and bit depth might have made of linear planes."""
+    soft, noisy, coarse, blown, amount = rng.random(5).tolist()
+    if soft < 0.25:
+        planes = blur(planes, rng)
+    if noisy < 0.15:
+        planes = add_noise(planes, 0.002 * 15**amount, rng)
+    if coarse < 0.1:
+        planes = np.rint(planes * np.float32(60 + 400 * amount))
+    if blown < 0.15 and (white := float(np.quantile(planes[1, ::3, ::3], 1 - 0.4 * amount**2))) > 0:
+        return resample(planes, white=white)
+    return resample(planes)
+
+
+def patchwork(light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Random flat colours under `light`, like a chart or a test pattern."""
+    count = int(2 ** rng.uniform(2.5, 6))
+    if rng.random() < 0.5:
+        colours = rng.uniform(rng.uniform(0.02, 0.3), 1, (3, count, count))
+    else:
+        colours = rng.uniform(0.05, 1, (count, count)) * np.exp(
+            rng.normal(0, rng.uniform(0.1, 0.6), (3, count, count))
+        )
+    cells = np.arange(64) * count // 64
+    ramp = np.linspace(rng.uniform(0.3, 1) ** rng.integers(2), 1, 64)
+    return np.ascontiguousarray(colours[:, cells][:, :, cells] * light[:, None, None] * ramp, np.float32)
