@@ -1,15 +1,14 @@
-"""The one place that sets compile options and decides where compiled code is kept."""
+"""The one place that sets compile options."""
 
-import contextlib
-import functools
-import hashlib
+import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching
-from numba.core.runtime import rtsys
+from numba.core import serialize
+from numba.core.compiler_lock import global_compiler_lock
+
+from .caching import MachineCode, digest
 
 Kernel = Callable[..., Any]
 
@@ -22,60 +21,24 @@ _OPTIONS = {
     "no_cfunc_wrapper": True,
 }
 
-
-@functools.cache
-def _source_digest() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-
-
-class _StampedByAllKernels:
-    """Numba stamps a cache with one file's date, which misses edited callees and copied installs."""
-
-    def get_source_stamp(self) -> str:
-        return _source_digest()
-
-
-class _ChosenFolder(_StampedByAllKernels, caching.UserProvidedCacheLocator):
-    pass
-
-
-class _PackageFolder(_StampedByAllKernels, caching.InTreeCacheLocator):
-    pass
-
-
-class _HomeFolder(_StampedByAllKernels, caching.UserWideCacheLocator):
-    pass
-
-
-class _ReadOnlyPackageFolder(_PackageFolder):
-    def ensure_cache_path(self) -> None:
-        pass
-
-
-class _CacheFiles(caching.CompileResultCacheImpl):
-    _locator_classes = (_ChosenFolder, _PackageFolder, _HomeFolder, _ReadOnlyPackageFolder)
-
-
-class _Cache(caching.FunctionCache):
-    _impl_class = _CacheFiles
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba would first load its whole compiler, which finished machine code does not need.
-        rtsys.initialize(target_context)
-        with contextlib.suppress(OSError):
-            return self._load_overload(sig, target_context)
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):
-            super().save_overload(sig, data)
+# A child forked while another thread compiles would wait for ever on that thread's lock.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 def kernel(function: Kernel) -> Kernel:
     """Compile on first call, and cache. Pass only writable C-ordered arrays, or it compiles again."""
+    if function.__closure__:
+        # Machine code is found by name, so each variant that a factory makes needs its own.
+        constants = serialize.dumps([cell.cell_contents for cell in function.__closure__])
+        function.__qualname__ += f"_{digest(constants)[:8]}"
     dispatcher = numba.njit(**_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = MachineCode(function)
     return dispatcher
 
 
