@@ -1,0 +1,84 @@
+"""Log-chroma histograms on a torus of n × n bins.
+
+A histogram is flat, with u along its rows. One more counter at its end takes the samples that do not vote,
+so counting needs no branch. Histograms come in pairs, since two fit in one complex FFT.
+"""
+
+import numpy as np
+
+from .arithmetic import HALF, ONE, ZERO, log, smaller
+from .compilation import inline, kernel
+from .deviation import local_deviation
+
+# The u and v of bin (0, 0), the width of a bin, and the level that a sample needs in every channel to vote.
+Grid = tuple[float, float, float, float]
+
+
+@inline
+def _bin_image(image: np.ndarray, grid: Grid, bins: int, places: np.ndarray, row: int) -> tuple[float, float]:
+    _, height, width = image.shape
+    flat, size = image.ravel(), height * width
+    scale, faintest = np.float32(1 / grid[2]), np.float32(grid[3])
+    first_u, first_v = np.float32(grid[0] / grid[2]), np.float32(grid[1] / grid[2])
+    side, last, spare = np.int32(bins), np.int32(bins - 1), np.int32(bins * bins)
+    total_u, total_v, voters = ZERO, ZERO, ZERO
+    for k in range(size):
+        red, green, blue = flat[k], flat[np.uint64(size + k)], flat[np.uint64(2 * size + k)]
+        votes = smaller(smaller(red, green), blue) >= faintest
+        u, v = -scale * log(red / green) - first_u, -scale * log(blue / green) - first_v
+        i, j = np.int32(np.floor(u + HALF)) & last, np.int32(np.floor(v + HALF)) & last
+        places[row, k] = np.int32(np.int32(i) * side + np.int32(j)) if votes else spare
+        total_u += u if votes else ZERO
+        total_v += v if votes else ZERO
+        voters += ONE if votes else ZERO
+    return (
+        (total_u / voters, total_v / voters) if voters else (HALF * np.float32(last), HALF * np.float32(last))
+    )
+
+
+@inline
+def bin_samples(images: np.ndarray, edges: bool, grid: Grid, bins: int) -> tuple[np.ndarray, tuple]:
+    """Each sample's place in the histogram of each of `images` (k, 3, h, w), as (histograms, h·w).
+
+    `edges` adds the local deviation of the first image. Also returns that image's mean chroma, in bins.
+    """
+    count, _, height, width = images.shape
+    places = np.empty((count + edges + 1 & ~1, height * width), np.int32)
+    deviation = np.empty((3, height, width), np.float32)
+    if edges:
+        local_deviation(images[0], deviation)
+    mean = (ZERO, ZERO)
+    for row in range(count + edges):
+        chroma = _bin_image(images[row] if row < count else deviation, grid, bins, places, row)
+        mean = chroma if row == 0 else mean
+    for row in range(count + edges, len(places)):
+        for k in range(height * width):
+            places[row, k] = bins * bins
+    return places, mean
+
+
+@inline
+def no_votes(histograms: int, bins: int) -> np.ndarray:
+    counts = np.empty((histograms, bins * bins + 1), np.int32)
+    for row in range(histograms):
+        for k in range(bins * bins + 1):
+            counts[row, k] = 0
+    return counts
+
+
+@inline
+def vote(places: np.ndarray, start: int, end: int, step: int, counts: np.ndarray, first: int) -> None:
+    """Add `step` for each of the samples `start:end`, to the histograms from `counts[first]` on."""
+    for row in range(0, len(places), 2):
+        for k in range(np.uint64(start), np.uint64(end)):
+            counts[first + row, np.uint32(places[row, k])] += step
+            counts[first + row + 1, np.uint32(places[row + 1, k])] += step
+
+
+@kernel
+def count_votes(images: np.ndarray, edges: bool, grid: Grid, bins: int) -> np.ndarray:
+    """The histograms of whole images, as `bin_samples` orders them."""
+    places, _ = bin_samples(images, edges, grid, bins)
+    counts = no_votes(len(places), bins)
+    vote(places, 0, places.shape[1], 1, counts, 0)
+    return counts
