@@ -1,16 +1,29 @@
 """Pixel layouts. Each checks that a buffer holds what it claims to, and reads samples from it in place."""
 
-import re
+import math
 from typing import Any
 
 import numpy as np
 
 from .errors import FastccError
 from .kernels import gathering
+from .kernels.words import WORDS
 
 RGB_LAYOUTS = ("rgb", "bgr", "rgba", "bgra")
-YUV_LAYOUTS = ("NV12", "YUV420", "YUYV")
-_BAYER_NAME = re.compile(r"S(RGGB|GRBG|GBRG|BGGR)(?:(8|10|12|14|16)|(10|12|14)_CSI2P)")
+# libcamera names a pixel as one little-endian word, so its bytes run the other way.
+_LIBCAMERA_RGB = {"RGB888": "bgr", "BGR888": "rgb", "XRGB8888": "bgra", "XBGR8888": "rgba"}
+_INTERLEAVED_YUV = ("YUYV", "YVYU", "UYVY", "VYUY")
+_YUV_420 = ("NV12", "NV21", "YUV420", "YVU420")
+YUV_LAYOUTS = _YUV_420 + _INTERLEAVED_YUV
+# Red's place in the quad, the bits in a sample, and whether samples are packed.
+_BAYER_LAYOUTS = {
+    f"S{order}{bits}{packing}": (order.index("R"), bits, bool(packing))
+    for order in ("RGGB", "GRBG", "GBRG", "BGGR")
+    for packing, depths in (("", (8, 10, 12, 14, 16)), ("_CSI2P", (10, 12, 14)))
+    for bits in depths
+}
+# Pixels and bytes in one CSI-2 group.
+_GROUPS = {10: (4, 5), 12: (2, 3), 14: (4, 7)}
 # The luma weights of red and blue.
 _YUV_MATRICES = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
 # Luma's black, and the spans of luma and chroma.
@@ -20,44 +33,47 @@ _YUV_RANGES = {"limited": (16, 219, 224), "full": (0, 255, 255)}
 class RgbPixels:
     """(H, W, 3) or (H, W, 4), with any strides."""
 
-    __slots__ = ("height", "rgb", "white", "width")
+    __slots__ = ("data", "height", "red", "white", "width")
 
     def __init__(self, data: np.ndarray, layout: str, width: int | None) -> None:
-        if data.ndim != 3 or data.shape[2] not in ((3, 4) if len(layout) == 3 else (4,)):
-            raise FastccError(
-                f"got an array of shape {data.shape} as {layout!r}; {_shape_remedy(data.shape)}"
-            )
-        self.height, self.width, _ = data.shape
+        shape = data.shape
+        if len(shape) != 3 or (shape[2] != 4 and shape[2] != len(layout)):
+            raise FastccError(f"got an array of shape {shape} as {layout!r}; {_shape_remedy(shape)}")
+        self.height, self.width, _ = shape
         if width is not None:
             self.width = _fitting_width(width, self.width, layout)
-        self.rgb = data if layout[0] == "r" else data[:, :, 2::-1]
+        self.data = data
+        self.red = 0 if layout[0] == "r" else 2
         self.white = 255 if data.dtype.char == "B" else None
 
+    @property
+    def rgb(self) -> np.ndarray:
+        """A view whose first three channels are red, green and blue."""
+        return self.data[:, :, 2::-1] if self.red else self.data
+
     def gather(self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray) -> None:
-        dtype = self.rgb.dtype
-        gathering.rgb_gatherer(dtype, blocks)(
-            self.rgb.view(gathering.WORDS[dtype.itemsize]), rows, columns, out
-        )
+        gatherer = gathering.block_gatherer if blocks else gathering.pixel_gatherer
+        gatherer(self.data.dtype)(_as_words(self.data), self.red, rows, columns, out)
 
 
 class BayerPixels:
     """A mosaic: (H, W) numbers, or (H, stride) bytes as a driver gives them."""
 
-    __slots__ = ("height", "mosaic", "packed_bits", "red_site", "white", "width")
+    __slots__ = ("height", "mosaic", "packed_bits", "site", "white", "width")
 
     def __init__(self, data: np.ndarray, layout: str, width: int | None) -> None:
-        name = _BAYER_NAME.fullmatch(layout)
-        if name is None:
+        if layout not in _BAYER_LAYOUTS:
             raise FastccError(_unknown_layout(layout))
-        order, bits = name[1], int(name[2] or name[3])
-        self.packed_bits = bits if name[3] else 0
-        self.red_site = divmod(order.index("R"), 2)
-        _require_rows(data, layout, bytes_only=bool(self.packed_bits))
-        if self.packed_bits:
-            group = 2 if bits == 12 else 4
-            room = data.shape[1] // (group * bits // 8) * group
-            if width is None:
-                raise FastccError(f"{layout} needs width=, in pixels: rows of packed bytes may be padded")
+        self.site, bits, packed = _BAYER_LAYOUTS[layout]
+        self.packed_bits = bits if packed else 0
+        _require_rows(data, layout, bytes_only=packed)
+        if packed:
+            groups, spare = divmod(data.shape[1], _GROUPS[bits][1])
+            room = groups * _GROUPS[bits][0]
+            if spare and width is None:
+                raise FastccError(
+                    f"{layout} rows of {data.shape[1]} bytes are padded; pass width=, in pixels"
+                )
         else:
             if data.dtype.char == "B" and bits > 8:
                 if data.strides[1] != 1:
@@ -72,14 +88,18 @@ class BayerPixels:
         # A 16-bit container may hold any number of bits, at either end.
         self.white = None if bits == 16 or data.dtype.kind == "f" else 2**bits - 1
 
+    @property
+    def red_site(self) -> tuple[int, int]:
+        """Red's row and column in each 2×2 quad."""
+        return divmod(self.site, 2)
+
     def gather(self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray) -> None:
-        dtype = self.mosaic.dtype
-        words = self.mosaic.view(gathering.WORDS[dtype.itemsize])
-        gathering.bayer_gatherer(dtype, self.packed_bits)(words, *self.red_site, rows, columns, out)
+        gatherer = gathering.bayer_gatherer(self.mosaic.dtype, self.packed_bits)
+        gatherer(_as_words(self.mosaic), self.site, rows, columns, out)
 
 
 class YuvPixels:
-    """(H * 3 / 2, stride) bytes for NV12 and YUV420; (H, stride) or (H, W, 2) for YUYV."""
+    """(H * 3 / 2, stride) bytes for 4:2:0; (H, stride) or (H, W, 2) for YUYV and its kin."""
 
     __slots__ = ("height", "planes", "row_shift", "to_rgb", "white", "width")
 
@@ -91,13 +111,13 @@ class YuvPixels:
             )
         self.to_rgb = _YUV_TO_RGB[matrix, range_]
         self.white = 255
-        self.row_shift = int(layout != "YUYV")
-        if layout == "YUYV" and data.ndim == 3 and data.shape[2] == 2:
+        self.row_shift = int(layout in _YUV_420)
+        if not self.row_shift and data.ndim == 3 and data.shape[2] == 2:
             data = data.reshape(len(data), -1)
         _require_rows(data, layout, bytes_only=True)
         self.planes = _yuv_planes(data, layout)
-        luma, _, cr = self.planes
-        self.height, self.width = len(luma), _fitting_width(width, 2 * cr.shape[1], layout)
+        room = data.shape[1] // 2 * 2 if self.row_shift else data.shape[1] // 4 * 2
+        self.height, self.width = len(self.planes[0]), _fitting_width(width, room, layout)
         _require_blocks(self.height, self.width, layout)
 
     def gather(self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray) -> None:
@@ -107,29 +127,90 @@ class YuvPixels:
 Pixels = RgbPixels | BayerPixels | YuvPixels
 
 
+def layout_name(layout: Any) -> str:
+    """The usual spelling of a layout, given in any letter case or as a libcamera format object."""
+    name = str(layout).upper()
+    return name.lower() if name.lower() in RGB_LAYOUTS else _LIBCAMERA_RGB.get(name, name)
+
+
+def rows_of(data: np.ndarray, layout: str, width: Any, height: Any, stride: Any) -> np.ndarray:
+    """View a driver's whole buffer in rows. `stride` is in bytes, and with none the rows are unpadded."""
+    if width is None or height is None:
+        raise FastccError("a flat buffer needs both width= and height=, and stride= if its rows are padded")
+    if not data.flags.c_contiguous:
+        raise FastccError(
+            "height= and stride= describe one unbroken buffer; leave them out for a sliced array"
+        )
+    width, height = _whole(width, "width"), _whole(height, "height")
+    if layout in _YUV_420 and height % 2:
+        raise FastccError(f"{layout} needs an even height; got {height}")
+    rows = height * 3 // 2 if layout in _YUV_420 else height
+    used = _items_in_row(layout, width, data.itemsize)
+    pitch, uneven = (used, 0) if stride is None else divmod(_whole(stride, "stride"), data.itemsize)
+    if pitch < used or uneven:
+        raise FastccError(
+            f"stride={stride} does not fit {width} {layout} pixels of {data.dtype}, "
+            f"which take {used * data.itemsize} bytes"
+        )
+    # Spare bytes may be padding in every row or a tail after the last, so only a stride can settle it.
+    if data.size < rows * pitch or (stride is None and data.size > rows * pitch):
+        cause = "too short" if data.size < rows * pitch else "padded, so pass stride="
+        raise FastccError(
+            f"the buffer is {cause}: {width}×{height} {layout} takes {rows * pitch * data.itemsize} bytes, "
+            f"and it holds {data.nbytes}"
+        )
+    lines = data.reshape(-1)[: rows * pitch].reshape(rows, pitch)
+    return lines[:, :used].reshape(height, width, -1) if layout in RGB_LAYOUTS else lines
+
+
+def _items_in_row(layout: str, width: int, item_size: int) -> int:
+    if layout in RGB_LAYOUTS:
+        return width * len(layout)
+    if layout in YUV_LAYOUTS:
+        return width if layout in _YUV_420 else 2 * width
+    if layout not in _BAYER_LAYOUTS:
+        raise FastccError(_unknown_layout(layout))
+    _, bits, packed = _BAYER_LAYOUTS[layout]
+    if packed:
+        return math.ceil(width / _GROUPS[bits][0]) * _GROUPS[bits][1]
+    return 2 * width if bits > 8 and item_size == 1 else width
+
+
+def _as_words(data: np.ndarray) -> np.ndarray:
+    word = WORDS[data.itemsize]
+    return data if data.dtype is word else data.view(word)
+
+
 def _yuv_planes(data: np.ndarray, layout: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    if layout == "YUYV":
-        return data[:, ::2], data[:, 1::4], data[:, 3::4]
+    """Views of Y, Cb and Cr."""
+    if layout in _INTERLEAVED_YUV:
+        return (
+            data[:, layout.index("Y") :: 2],
+            data[:, layout.index("U") :: 4],
+            data[:, layout.index("V") :: 4],
+        )
     if len(data) % 3:
         raise FastccError(f"{layout} has height * 3 / 2 rows, a multiple of 3; got {len(data)}")
     height = len(data) // 3 * 2
-    if layout == "NV12":
-        return data[:height], data[height:, ::2], data[height:, 1::2]
-    if data.shape[1] % 2 or not data.flags.c_contiguous:
+    if layout[0] == "N":
+        first, second = data[height:, ::2], data[height:, 1::2]
+    elif data.shape[1] % 2 or not data.flags.c_contiguous:
         raise FastccError(
-            "YUV420 needs the whole buffer, with an even stride: pass width= instead of slicing"
+            f"{layout} needs the whole buffer, with an even stride: pass width= instead of slicing"
         )
-    cb, cr = data[height:].reshape(2, height // 2, -1)
-    return data[:height], cb, cr
+    else:
+        chroma = data[height:].reshape(2, height // 2, -1)
+        first, second = chroma[0], chroma[1]
+    return (data[:height], first, second) if layout in ("NV12", "YUV420") else (data[:height], second, first)
 
 
-def _yuv_to_rgb(matrix: str, range_: str) -> tuple[np.float32, ...]:
+def _yuv_to_rgb(matrix: str, range_: str) -> np.ndarray:
     red, blue = _YUV_MATRICES[matrix]
     black, luma_span, chroma_span = _YUV_RANGES[range_]
     red_cr, blue_cb = 510 * (1 - red) / chroma_span, 510 * (1 - blue) / chroma_span
     green = 1 - red - blue
     terms = (black, 255 / luma_span, red_cr, -blue_cb * blue / green, -red_cr * red / green, blue_cb)
-    return tuple(np.array(terms, np.float32))
+    return np.array(terms, np.float32)
 
 
 _YUV_TO_RGB = {
@@ -137,21 +218,26 @@ _YUV_TO_RGB = {
 }
 
 
+def _whole(value: Any, name: str) -> int:
+    # OpenCV reports sizes as floats.
+    if isinstance(value, (int, np.integer, float)) and value >= 1 and value % 1 == 0:
+        return int(value)
+    raise FastccError(f"{name} must be a positive whole number; got {value!r}")
+
+
 def _fitting_width(width: Any, room: int, layout: str) -> int:
     if width is None:
         return room
-    if not isinstance(width, int | np.integer) or width < 1:
-        raise FastccError(f"width must be a positive whole number of pixels; got {width!r}")
-    if width > room:
+    if _whole(width, "width") > room:
         raise FastccError(f"the buffer is too short: its rows hold {room} {layout} pixels, but width={width}")
     return int(width)
 
 
 def _require_rows(data: np.ndarray, layout: str, bytes_only: bool) -> None:
-    if data.ndim != 2:
+    if data.ndim != 2 or len(data) == 1:
         raise FastccError(
             f"{layout} needs a 2-D array of (rows, stride); got shape {data.shape}. "
-            "Reshape a flat buffer with .reshape(-1, stride)"
+            "For a flat buffer pass width= and height=, and stride= if its rows are padded"
         )
     if bytes_only and data.dtype.char != "B":
         raise FastccError(f"{layout} needs the buffer's bytes as uint8; got {data.dtype}")

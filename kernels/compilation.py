@@ -57,5 +57,5 @@ def typed_kernel(function: Kernel, *arguments: Any) -> Kernel:
 
 
 def any_array(dtype: Any, dimensions: int) -> Any:
-    """The Numba type of an array that is only read, whatever its strides."""
-    return numba.types.Array(numba.from_dtype(dtype), dimensions, "A", readonly=True)
+    """The Numba type of an array that is only read, whatever its strides and alignment."""
+    return numba.types.Array(numba.from_dtype(dtype), dimensions, "A", readonly=True, aligned=False)

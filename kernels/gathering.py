@@ -1,7 +1,10 @@
 """Read a grid of samples out of a frame's own memory, whatever its layout.
 
 Every gatherer fills `out`, float32 (4, len(rows), len(columns)): red, green and blue in the data's own
-counts, then the largest count that went into each sample. `rows` and `columns` give the top-left pixels.
+counts, then the largest count that went into each sample. `rows` and `columns` give the top-left pixels,
+strictly ascending, and even for Bayer and YUV.
+
+Scattered reads cannot be vectorised but arithmetic can, so words are first copied side by side.
 """
 
 import functools
@@ -9,123 +12,131 @@ import functools
 import numba
 import numpy as np
 
-from .arithmetic import HALF, INFINITY, ZERO, from_bits, larger, smaller
+from .arithmetic import HALF, INFINITY, ZERO, larger, smaller
 from .compilation import Kernel, any_array, inline, typed_kernel
-
-# Data is passed in viewed as the unsigned type of its item size.
-WORDS = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+from .words import UNSIGNED, WORDS, adjacent, number, storage_of
 
 _GRID = (numba.uint32[::1], numba.uint32[::1], numba.float32[:, :, ::1])
 _QUARTER = np.float32(0.25)
 _NEXT = np.uint32(1)
-_UNSIGNED, _SIGNED, _FLOAT = range(3)
-
-
-@inline
-def _reverse_bytes(bits: np.uint64) -> np.uint64:
-    bytes_, pairs = np.uint64(0x00FF00FF00FF00FF), np.uint64(0x0000FFFF0000FFFF)
-    bits = (bits & bytes_) << np.uint64(8) | (bits >> np.uint64(8)) & bytes_
-    bits = (bits & pairs) << np.uint64(16) | (bits >> np.uint64(16)) & pairs
-    return bits << np.uint64(32) | bits >> np.uint64(32)
-
-
-@inline
-def _number(word: np.unsignedinteger, storage: tuple[int, int, bool]) -> np.float32:
-    """The value of a stored word. Numba itself reads neither float16 nor a foreign byte order."""
-    kind, size, swapped = storage
-    bits = np.uint64(word)
-    spare = np.uint64(64 - 8 * size)
-    if swapped:
-        bits = _reverse_bytes(bits) >> spare
-    if kind == _UNSIGNED:
-        return np.float32(bits)
-    if kind == _SIGNED:
-        return np.float32(np.int64(bits << spare) >> np.int64(spare))
-    if size == 8:
-        return np.float32(np.uint64(bits).view(np.float64))
-    if size == 4:
-        return from_bits(np.uint32(bits))
-    # Half floats from 0x7C00 up are infinite, NaN or negative: all equally unusable.
-    return from_bits(bits << np.uint64(13)) * np.float32(2.0**112) if bits < 0x7C00 else -INFINITY
-
-
-def _storage(dtype: np.dtype) -> tuple[int, int, bool]:
-    return "uif".index(dtype.kind), dtype.itemsize, not dtype.isnative
 
 
 @functools.cache
-def rgb_gatherer(dtype: np.dtype, blocks: bool) -> Kernel:
-    """Reads (H, W, 3+) words: single pixels, or the means of 2×2 blocks, which halve the noise."""
-    storage = _storage(dtype)
+def pixel_gatherer(dtype: np.dtype) -> Kernel:
+    """Reads single pixels of (H, W, 3+) words. `first` is the first channel's plane: 0, or 2 for BGR."""
+    storage, size = storage_of(dtype), dtype.itemsize
 
-    def gather_pixels(words: np.ndarray, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+    def gather(words: np.ndarray, first: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+        height, width = len(rows), len(columns)
+        if words.shape == (height, width, 3) and words.strides == (3 * width * size, 3 * size, size):
+            picked = adjacent(words)
+        else:
+            picked = copy = np.empty(3 * height * width, words.dtype)
+            for i in range(height):
+                y = rows[i]
+                for j in range(width):
+                    x, k = columns[j], 3 * (i * width + j)
+                    pixel = words[y, x, 0], words[y, x, 1], words[y, x, 2]
+                    copy[np.uint64(k)], copy[np.uint64(k + 1)], copy[np.uint64(k + 2)] = pixel
+        planes = out.reshape(4, height * width)
+        for k in range(height * width):
+            a = number(picked[np.uint64(3 * k)], storage)
+            b = number(picked[np.uint64(3 * k + 1)], storage)
+            c = number(picked[np.uint64(3 * k + 2)], storage)
+            planes[first, k], planes[1, k], planes[2 - first, k] = a, b, c
+            planes[3, k] = larger(larger(a, b), c)
+
+    return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *_GRID)
+
+
+@functools.cache
+def block_gatherer(dtype: np.dtype) -> Kernel:
+    """As `pixel_gatherer`, but reads the means of 2×2 blocks, which halve the noise."""
+    storage, size = storage_of(dtype), dtype.itemsize
+
+    def gather(words: np.ndarray, first: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+        width = len(columns)
+        pairs = np.empty((2, 6 * width), words.dtype)
+        packed = words.shape[2] == 3 and words.strides[1] == 3 * size and words.strides[2] == size
         for i in range(len(rows)):
             y = rows[i]
-            for j in range(len(columns)):
-                x = columns[j]
-                red = _number(words[y, x, 0], storage)
-                green = _number(words[y, x, 1], storage)
-                blue = _number(words[y, x, 2], storage)
-                out[0, i, j], out[1, i, j], out[2, i, j] = red, green, blue
-                out[3, i, j] = larger(larger(red, green), blue)
-
-    def gather_blocks(words: np.ndarray, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
-        for i in range(len(rows)):
-            y = rows[i]
-            for j in range(len(columns)):
-                x = columns[j]
+            if packed:
+                upper, lower = adjacent(words[y]), adjacent(words[y + _NEXT])
+                for j in range(width):
+                    # Reading all before writing any lets six words move as one.
+                    above, below = _six(upper, columns[j]), _six(lower, columns[j])
+                    for k in range(6):
+                        pairs[0, np.uint64(6 * j + k)] = above[k]
+                    for k in range(6):
+                        pairs[1, np.uint64(6 * j + k)] = below[k]
+            else:
+                for j in range(width):
+                    for k in range(6):
+                        x = np.uint32(columns[j] + k // 3)
+                        pairs[0, np.uint64(6 * j + k)] = words[y, x, k % 3]
+                        pairs[1, np.uint64(6 * j + k)] = words[y + _NEXT, x, k % 3]
+            for j in range(width):
                 peak = ZERO
                 for channel in range(3):
-                    a = _number(words[y, x, channel], storage)
-                    b = _number(words[y, x + _NEXT, channel], storage)
-                    c = _number(words[y + _NEXT, x, channel], storage)
-                    d = _number(words[y + _NEXT, x + _NEXT, channel], storage)
-                    negative = storage[0] != _UNSIGNED and smaller(smaller(a, b), smaller(c, d)) < ZERO
-                    out[channel, i, j] = -INFINITY if negative else (a + b + c + d) * _QUARTER
+                    left, right = np.uint64(6 * j + channel), np.uint64(6 * j + 3 + channel)
+                    a, b = number(pairs[0, left], storage), number(pairs[0, right], storage)
+                    c, d = number(pairs[1, left], storage), number(pairs[1, right], storage)
+                    negative = storage[0] != UNSIGNED and smaller(smaller(a, b), smaller(c, d)) < ZERO
+                    out[abs(first - channel), i, j] = -INFINITY if negative else (a + b + c + d) * _QUARTER
                     peak = larger(peak, larger(larger(a, b), larger(c, d)))
                 out[3, i, j] = peak
 
-    return typed_kernel(
-        gather_blocks if blocks else gather_pixels, any_array(WORDS[dtype.itemsize], 3), *_GRID
-    )
+    return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *_GRID)
 
 
 @inline
-def _photosite(words: np.ndarray, y: int, x: int, storage: tuple, packed_bits: int) -> np.float32:
-    if packed_bits == 0:
-        return _number(words[y, x], storage)
-    # CSI-2 stores a group's high bytes first, then all their low bits, least significant first.
-    low_bits = packed_bits - 8
-    group = 2 if packed_bits == 12 else 4
-    place = np.int64(x) % group
-    start = np.int64(x) // group * (group * packed_bits // 8)
-    low = np.int64(words[y, np.uint32(start + group)])
-    if packed_bits == 14:
-        low |= np.int64(words[y, np.uint32(start + 5)]) << 8 | np.int64(words[y, np.uint32(start + 6)]) << 16
-    high = np.int64(words[y, np.uint32(start + place)])
-    return np.float32(high << low_bits | low >> place * low_bits & (1 << low_bits) - 1)
+def _six(line: np.ndarray, column: np.uint32) -> tuple:
+    k = 3 * np.int64(column)
+    return line[k], line[k + 1], line[k + 2], line[k + 3], line[k + 4], line[k + 5]
+
+
+@inline
+def _unpack_pair(octets: np.ndarray, y: np.uint32, x: np.uint32, bits: int) -> tuple[int, int]:
+    """CSI-2 stores a group's high bytes first, then all their low bits, least significant first."""
+    spare = bits - 8
+    group = 2 if bits == 12 else 4
+    place, start = np.int64(x) % group, np.int64(x) // group * (group * bits // 8)
+    low = np.int64(octets[y, start + group])
+    if bits == 14:
+        low |= np.int64(octets[y, start + 5]) << 8 | np.int64(octets[y, start + 6]) << 16
+    low >>= place * spare
+    left, right = np.int64(octets[y, start + place]), np.int64(octets[y, start + place + 1])
+    return left << spare | low & (1 << spare) - 1, right << spare | low >> spare & (1 << spare) - 1
 
 
 @functools.cache
 def bayer_gatherer(dtype: np.dtype, packed_bits: int) -> Kernel:
-    """Reads one 2×2 quad a sample. `packed_bits` is 10, 12 or 14 for CSI-2 bytes, otherwise 0."""
-    storage = _storage(dtype)
+    """Reads one 2×2 quad a sample. `packed_bits` is 10, 12 or 14 for CSI-2 bytes, otherwise 0.
 
-    def gather_quads(
-        words: np.ndarray, red_y: int, red_x: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray
-    ) -> None:
+    `site` is red's place in the quad, in reading order.
+    """
+    storage = storage_of(dtype)
+    word = WORDS[2 if packed_bits else dtype.itemsize].type
+
+    def gather(words: np.ndarray, site: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+        width = len(columns)
+        quads = np.empty((4, width), word)
         for i in range(len(rows)):
-            y_red, y_blue = np.uint32(rows[i] + red_y), np.uint32(rows[i] + 1 - red_y)
-            for j in range(len(columns)):
-                x_red, x_blue = np.uint32(columns[j] + red_x), np.uint32(columns[j] + 1 - red_x)
-                red = _photosite(words, y_red, x_red, storage, packed_bits)
-                green = _photosite(words, y_red, x_blue, storage, packed_bits)
-                other_green = _photosite(words, y_blue, x_red, storage, packed_bits)
-                blue = _photosite(words, y_blue, x_blue, storage, packed_bits)
+            for line in range(2):
+                y = np.uint32(rows[i] + line)
+                for j in range(width):
+                    x = columns[j]
+                    if packed_bits:
+                        quads[2 * line, j], quads[2 * line + 1, j] = _unpack_pair(words, y, x, packed_bits)
+                    else:
+                        quads[2 * line, j], quads[2 * line + 1, j] = words[y, x], words[y, x + _NEXT]
+            for j in range(width):
+                red, blue = number(quads[site, j], storage), number(quads[site ^ 3, j], storage)
+                green, other_green = number(quads[site ^ 1, j], storage), number(quads[site ^ 2, j], storage)
                 out[0, i, j], out[1, i, j], out[2, i, j] = red, (green + other_green) * HALF, blue
                 out[3, i, j] = larger(larger(red, blue), larger(green, other_green))
 
-    return typed_kernel(gather_quads, any_array(WORDS[dtype.itemsize], 2), numba.int64, numba.int64, *_GRID)
+    return typed_kernel(gather, any_array(WORDS[dtype.itemsize], 2), numba.int64, *_GRID)
 
 
 def _gather_yuv(
@@ -133,27 +144,30 @@ def _gather_yuv(
     cb: np.ndarray,
     cr: np.ndarray,
     row_shift: int,
-    to_rgb: tuple,
+    to_rgb: np.ndarray,
     rows: np.ndarray,
     columns: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    luma_black, luma_scale, red_cr, green_cb, green_cr, blue_cb = to_rgb
+    luma_black, luma_scale, red_cr = to_rgb[0], to_rgb[1], to_rgb[2]
+    green_cb, green_cr, blue_cb = to_rgb[3], to_rgb[4], to_rgb[5]
+    width = len(columns)
+    picked = np.empty((8, width), np.uint8)
     for i in range(len(rows)):
-        y = rows[i]
-        upper, lower = np.uint32(y >> row_shift), np.uint32(y + 1 >> row_shift)
-        for j in range(len(columns)):
-            x = columns[j]
-            a, b = np.int32(luma[y, x]), np.int32(luma[y, x + _NEXT])
-            c, d = np.int32(luma[y + _NEXT, x]), np.int32(luma[y + _NEXT, x + _NEXT])
-            out[0, i, j] = a + b + c + d
-            out[1, i, j] = np.int32(cb[upper, x >> _NEXT]) + np.int32(cb[lower, x >> _NEXT])
-            out[2, i, j] = np.int32(cr[upper, x >> _NEXT]) + np.int32(cr[lower, x >> _NEXT])
-            out[3, i, j] = max(max(a, b), max(c, d))
-        for j in range(len(columns)):
-            gray = (out[0, i, j] * _QUARTER - luma_black) * luma_scale
-            brightest = (out[3, i, j] - luma_black) * luma_scale
-            u, v = out[1, i, j] * HALF - np.float32(128), out[2, i, j] * HALF - np.float32(128)
+        for line in range(2):
+            y = np.uint32(rows[i] + line)
+            shared = np.uint32(y >> row_shift)
+            for j in range(width):
+                x = columns[j]
+                picked[line, j], picked[2 + line, j] = luma[y, x], luma[y, x + _NEXT]
+                picked[4 + line, j], picked[6 + line, j] = cb[shared, x >> _NEXT], cr[shared, x >> _NEXT]
+        for j in range(width):
+            a, b = np.float32(picked[0, j]), np.float32(picked[1, j])
+            c, d = np.float32(picked[2, j]), np.float32(picked[3, j])
+            u = (np.float32(picked[4, j]) + np.float32(picked[5, j])) * HALF - np.float32(128)
+            v = (np.float32(picked[6, j]) + np.float32(picked[7, j])) * HALF - np.float32(128)
+            gray = ((a + b + c + d) * _QUARTER - luma_black) * luma_scale
+            brightest = (larger(larger(a, b), larger(c, d)) - luma_black) * luma_scale
             red, green, blue = red_cr * v, green_cb * u + green_cr * v, blue_cb * u
             out[0, i, j], out[1, i, j], out[2, i, j] = gray + red, gray + green, gray + blue
             out[3, i, j] = brightest + larger(larger(red, green), blue)
@@ -163,8 +177,7 @@ def _gather_yuv(
 def yuv_gatherer() -> Kernel:
     """Reads 2×2 blocks as R'G'B' in 0..255. `row_shift` is 1 where two rows share their chroma."""
     plane = any_array(np.dtype(np.uint8), 2)
-    to_rgb = numba.types.UniTuple(numba.float32, 6)
-    return typed_kernel(_gather_yuv, plane, plane, plane, numba.int64, to_rgb, *_GRID)
+    return typed_kernel(_gather_yuv, plane, plane, plane, numba.int64, numba.float32[::1], *_GRID)
 
 
 def _drop_masked(mask: np.ndarray, reach: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> int:
