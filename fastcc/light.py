@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .camera import Camera
-from .colour import angular_metric, positive_rgb, to_uv
-from .frame import check_encoding
+from .colour import XYZ_TO_SRGB, angular_metric, positive_rgb, to_uv
+from .frame import RENDERED, check_encoding
 from .posterior import Posterior
+from .temperature import cct_and_tint
 
 
 @dataclass(slots=True, repr=False)
@@ -57,6 +58,26 @@ class Light:
         mean_square = float((angular_metric(self.posterior[:2]) * self.covariance).sum())
         # A round Gaussian's mean radius is sqrt(π / 4) of its root mean square.
         return math.degrees(math.sqrt(math.pi / 4 * mean_square))
+
+    @property
+    def cct(self) -> float | None:
+        """Correlated colour temperature, 1,000 to 100,000 kelvin. None if uncalibrated or invalid.
+
+        For an sRGB frame this is the colour of its cast: a balanced picture gives about 6500.
+        """
+        return self._temperature()[0]
+
+    @property
+    def tint(self) -> float | None:
+        """Duv, the distance from the black-body locus: positive is green. Past ±0.05, `cct` means little."""
+        return self._temperature()[1]
+
+    def _temperature(self) -> tuple[float, float] | tuple[None, None]:
+        if self.valid and self.encoding in RENDERED:
+            return cct_and_tint(np.linalg.solve(XYZ_TO_SRGB, self.illuminant))
+        if self.valid and self.camera is not None:
+            return self.camera.temperature(self.illuminant)
+        return None, None
 
     def __repr__(self) -> str:
         red, _, blue = self.gains

@@ -1,0 +1,49 @@
+"""Correlated colour temperature: where a light lies beside the black-body locus, in CIE 1960 uv."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+COLDEST, HOTTEST = 1_000, 100_000
+# The search grid, in mireds (a million over kelvin), where the locus is close to evenly spaced.
+MIREDS = np.linspace(1e6 / HOTTEST, 1e6 / COLDEST, 496)
+
+# u and v of Planck's law under the CIE 1931 observer, as polynomials in 1000 / kelvin. Good to 1e-4.
+_LOCUS = (
+    (-2.027315, 9.080934, -16.856016, 16.518032, -8.714575, 1.802396, 0.415118, 0.049222, 0.180177),
+    (2.791378, -13.957157, 29.788588, -35.22318, 24.799663, -10.046758, 1.738532, 0.199743, 0.263833),
+)
+
+
+def _locus(mireds: ArrayLike) -> np.ndarray:
+    return np.stack([np.polyval(terms, np.divide(mireds, 1000)) for terms in _LOCUS])
+
+
+_POINTS = _locus(MIREDS)
+_TANGENTS = np.gradient(_POINTS, axis=1) / np.hypot(*np.gradient(_POINTS, axis=1))
+
+
+def black_body_xyz(kelvin: float) -> np.ndarray:
+    """XYZ, with Y = 1."""
+    u, v = _locus(1e6 / kelvin)
+    return np.array([1.5 * u / v, 1.0, (4 - u - 10 * v) / (2 * v)])
+
+
+def cct_and_tint(xyz: np.ndarray) -> tuple[float, float]:
+    """Kelvin, and Duv: the distance from the locus, positive toward green.
+
+    `xyz` is (3,), or (len(MIREDS), 3) for a sensor whose reading depends on the temperature assumed.
+    The answer is then the temperature that agrees with its own reading.
+    """
+    x, y, z = np.maximum(xyz, 1e-9).T
+    u, v = np.array([4 * x, 6 * y]) / (x + 15 * y + 3 * z)
+    du, dv = u - _POINTS[0], v - _POINTS[1]
+    along = du * _TANGENTS[0] + dv * _TANGENTS[1]
+    across = dv * _TANGENTS[0] - du * _TANGENTS[1]
+    passed = np.flatnonzero((along[:-1] > 0) & (along[1:] <= 0))
+    if len(passed) == 0:
+        end = 0 if along[0] <= 0 else -1
+        return float(1e6 / MIREDS[end]), float(across[end])
+    i = passed[np.abs(across[passed]).argmin()]
+    share = along[i] / (along[i] - along[i + 1])
+    weights = np.array([1 - share, share])
+    return float(1e6 / (weights @ MIREDS[i : i + 2])), float(weights @ across[i : i + 2])
