@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from .estimation import estimate as estimate
     from .field import Field as Field
     from .frame import Frame as Frame
+    from .io import balance_files as balance_files
+    from .io import estimate_files as estimate_files
     from .io import read as read
     from .io import write as write
     from .light import Light as Light
@@ -32,7 +34,9 @@ _HOMES = {
     "Model": "models",
     "Tracker": "tracking",
     "balance": "balancing",
+    "balance_files": "io",
     "estimate": "estimation",
+    "estimate_files": "io",
     "estimate_map": "maps",
     "load_dataset": "training",
     "load_model": "models",

@@ -19,6 +19,10 @@ SRGB_TO_REFERENCE = REFERENCE_WHITE[:, None] * np.array(
 )
 
 
+# A light outside a gamut is pulled in to this share of its largest channel, so that gains stay positive.
+GAMUT_EDGE = 0.02
+
+
 class Curve(NamedTuple):
     """A transfer curve: linear = x / slope up to x = knee, then ((x + offset) / (1 + offset)) ** gamma."""
 
@@ -81,3 +85,9 @@ def positive_rgb(value: ArrayLike, name: str) -> np.ndarray:
     if rgb.shape != (3,) or not all(0 < channel < np.inf for channel in rgb.tolist()):
         raise FastccError(f"{name} must be three positive numbers (red, green, blue); got {value!r}")
     return rgb
+
+
+def convert_uv(uv: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Log-chroma (2, ...) after a (3, 3) change of colour space."""
+    rgb = to_rgb(np.moveaxis(uv, 0, -1)) @ matrix.T
+    return np.moveaxis(to_uv(np.maximum(rgb, GAMUT_EDGE * np.abs(rgb).max(axis=-1, keepdims=True))), -1, 0)

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .colour import to_uv
-from .frame import Image, as_frame
+from .frame import Image, Shot, as_frame
 from .kernels.linearisation import convert
 from .light import Light
 from .models import ModelLike, load_model
+from .models.model import Route
 from .posterior import UNKNOWN, VAGUE_VARIANCE, Posterior, transform
-from .sampling import sample
+from .sampling import Samples, sample
 
 # Models are trained on more samples than this; with fewer, they are surer than they should be.
 _FEW_SAMPLES = 64
@@ -29,22 +30,29 @@ def estimate(image: Image, model: ModelLike = "default", mask: ArrayLike | None 
     frame = as_frame(image)
     model = load_model(model)
     encoding = frame.encoding_under(model.encoding)
-    estimator, into, back = model.route(encoding, frame.camera)
-    planes, usable, flat = sample(frame, encoding, mask)
-    if usable == 0 or flat:
-        posterior = _colour_of(planes) if usable else UNKNOWN
-        return Light(posterior, encoding, posterior is not UNKNOWN, frame.camera, model.encoding)
+    route = model.route(encoding, frame.camera)
+    posterior = locate(sample(frame, encoding, mask), route, frame.shot)
+    return Light(posterior, encoding, posterior is not UNKNOWN, frame.camera, model.encoding)
 
+
+def locate(samples: Samples, route: Route, shot: Shot) -> Posterior:
+    """The light in the frame's own colours, or `UNKNOWN` itself. The planes are left in the estimator's."""
+    planes, usable, flat, _ = samples
+    if usable == 0:
+        return UNKNOWN
+    if flat:
+        return _colour_of(planes)
+    estimator, into, back = route
     if into is not None:
         convert(planes, into)
-    posterior = estimator.locate(planes, frame.shot)
+    posterior = estimator.locate(planes, shot)
     if back is not None:
         posterior = transform(posterior, back)
     if usable < _FEW_SAMPLES:
         u, v, uu, uv, vv = posterior
         doubt = VAGUE_VARIANCE * (1 / usable - 1 / _FEW_SAMPLES)
         posterior = (u, v, uu + doubt, uv, vv + doubt)
-    return Light(posterior, encoding, True, frame.camera, model.encoding)
+    return posterior
 
 
 def _colour_of(planes: np.ndarray) -> Posterior:

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from .colour import GAMUT_EDGE
+
 # (u, v, var u, cov uv, var v). Plain floats, because small arrays cost microseconds each.
 Posterior = tuple[float, float, float, float, float]
 
@@ -35,8 +37,7 @@ def transform(posterior: Posterior, matrix: np.ndarray) -> Posterior:
     red, blue = math.exp(-u), math.exp(-v)
     (rr, rg, rb), (gr, gg, gb), (br, bg, bb) = matrix.tolist()
     r, g, b = rr * red + rg + rb * blue, gr * red + gg + gb * blue, br * red + bg + bb * blue
-    # A light outside the new gamut is pulled to its edge, so that gains stay positive.
-    floor = 0.02 * max(abs(r), abs(g), abs(b))
+    floor = GAMUT_EDGE * max(abs(r), abs(g), abs(b))
     r, g, b = max(r, floor), max(g, floor), max(b, floor)
     j00, j01 = red * (rr / r - gr / g), blue * (rb / r - gb / g)
     j10, j11 = red * (br / b - gr / g), blue * (bb / b - gb / g)

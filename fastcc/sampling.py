@@ -23,12 +23,14 @@ _SPARSE_MASK = 0.25
 class Samples(NamedTuple):
     """`planes` is float32 (3, h, w): linear RGB scaled to a maximum of 1, and all zero where unusable.
 
-    `usable` counts the other samples, and `flat` says that they are all one colour.
+    `usable` counts the other samples, and `flat` says that they are all one colour. `brightest` is
+    what was scaled to 1: a share of white if that is known, otherwise counts.
     """
 
     planes: np.ndarray
     usable: int
     flat: bool
+    brightest: float
 
 
 def sample(
@@ -56,7 +58,7 @@ def sample(
     planes = gathered[:3]
     if frame.profile is not None:
         convert(planes, np.array(frame.profile.to_srgb, np.float32, order="C"))
-    return Samples(planes, usable, flat)
+    return Samples(planes, usable, flat, brightest)
 
 
 def _gather(frame: Frame, rows: np.ndarray, columns: np.ndarray, blocks: bool) -> np.ndarray:

@@ -19,7 +19,6 @@ MAX_BYTES = 256 * 2**20
 # Each kind's module and class, imported when a file needs it.
 _KINDS = {
     "ffcc": ("ffcc", "Ffcc"),
-    "iffcc": ("iffcc", "Iffcc"),
     "pixel-net": ("pixel_net", "PixelNet"),
     "patch-cnn": ("patch_cnn", "PatchCnn"),
     "minkowski": ("minkowski", "Minkowski"),

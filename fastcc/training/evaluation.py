@@ -1,5 +1,6 @@
 """Scoring models, with the field's usual statistics."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,7 +59,11 @@ def score(data: Dataset, model: ModelLike = "default") -> Scores:
 
 
 def cross_validate(
-    data: Dataset, method: str = "default", folds: ArrayLike | None = None, **settings: Any
+    data: Dataset,
+    method: str = "default",
+    folds: ArrayLike | None = None,
+    scorer: Callable[[Dataset, ModelLike], Scores] = score,
+    **settings: Any,
 ) -> Scores:
     """Score each image by a model trained on the other folds.
 
@@ -74,6 +79,6 @@ def cross_validate(
     for fold in np.unique(labels):
         held_out = labels == fold
         model = train(data.subset(~held_out), method, **settings)
-        for whole, part in zip(scores, score(data.subset(held_out), model), strict=True):
+        for whole, part in zip(scores, scorer(data.subset(held_out), model), strict=True):
             whole[held_out] = part
     return scores

@@ -1,0 +1,192 @@
+"""Applying gains to a frame of any dtype and memory order, with no full-size copy."""
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+
+from .colour import LINEAR_CURVE, Curve
+from .errors import FastccError
+from .frame import Frame
+from .kernels.gains import RUN, TABLE_GAINS, row_maximum, row_scaler
+from .kernels.interpolation import stretch_rows
+from .layouts import BayerPixels, RgbPixels
+from .smoothing import stretch_positions
+
+# What each value along a row is. The first four index `Frame.black`.
+_RED, _GREEN, _OTHER_GREEN, _BLUE, _ALPHA = range(5)
+# The type that kernels work in, for each kind and size of data. The rest take float64.
+_WORKING = {"u1": "u1", "u2": "u2", "f4": "f4", "f2": "f4", "i1": "f4", "i2": "f4"}
+_BAND_VALUES = 2**17
+_NO_TABLE = np.zeros(1, np.uint8)
+_NO_BLEND = np.zeros(1, np.float32)
+
+
+def check_writable_layout(frame: Frame) -> None:
+    pixels = frame.pixels
+    if not isinstance(pixels, RgbPixels) and (not isinstance(pixels, BayerPixels) or pixels.packed_bits):
+        raise FastccError(
+            f"balance cannot write {frame.layout}; give estimate(frame).gains to the camera, "
+            "or convert the frame to RGB or unpacked Bayer and balance that"
+        )
+
+
+def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray) -> None:
+    """Write the frame times red and blue `gains` (2, h, w), stretched over it, to `out`."""
+    data = frame.data
+    in_place = np.may_share_memory(out, data)
+    if in_place and (out.ctypes.data != data.ctypes.data or out.strides != data.strides):
+        # The two overlap out of step, so writing would spoil pixels not yet read.
+        data, in_place = data.copy(), False
+    source, target = _values(data, frame), _values(out, frame)
+    if not in_place and source[:, : frame.width].nbytes < data.nbytes:
+        np.copyto(out, data)
+    source, target = source[:, : frame.width], target[:, : frame.width]
+
+    dtype = np.dtype(_WORKING.get(source.dtype.str[1:], "f8"))
+    rows_roles = _roles(frame)
+    white, curve = frame.transfer(encoding)
+    white = _largest(source, dtype, rows_roles[0]) if white is None else white
+    if source.dtype.kind != "f":
+        white = min(white, _highest(source.dtype))
+    varying, curved, lift = gains.size > 2, curve != LINEAR_CURVE, bool(gains.min() < 1)
+    tabled = curved and dtype.itemsize == 1 and white == 255 and not any(frame.black) and source.ndim == 3
+    table = _NO_TABLE
+    if tabled and varying:
+        table = _table_of_all_gains(curve)
+    elif tabled:
+        table = _table(gains.ravel()[:: 1 if rows_roles[0][0] == _RED else -1], curve)
+    kernel = row_scaler(dtype, curved, varying, source.shape[2] if tabled else 0)
+
+    blend = stretch_positions(gains.shape[1], frame.height) if varying else _NO_BLEND
+    rows_gains = [_row_gains(gains, roles, source[0].size, frame.width) for roles in rows_roles]
+    for top, values, result in _bands(source, target, dtype):
+        if not varying and len(rows_roles) == 1:
+            values, result = values.reshape(1, -1), result.reshape(1, -1)
+        for first_row, roles in enumerate(rows_roles):
+            span = (first_row, len(rows_roles), values.shape[1])
+            pattern, sides = _pattern(roles, frame.black, white, dtype)
+            kernel(
+                values,
+                result,
+                span,
+                rows_gains[first_row],
+                blend[top:],
+                pattern,
+                sides,
+                _floats(curve),
+                table,
+                lift,
+            )
+
+
+def _values(array: np.ndarray, frame: Frame) -> np.ndarray:
+    """`array` as the frame's numbers: a driver's bytes may hold 16-bit ones."""
+    if not isinstance(frame.pixels, BayerPixels) or frame.pixels.mosaic.dtype == array.dtype:
+        return array
+    if array.strides[1] != 1:
+        raise FastccError(f"out must have adjacent bytes within a row; got strides {array.strides}")
+    return array[:, : array.shape[1] // 2 * 2].view(frame.pixels.mosaic.dtype)
+
+
+def _roles(frame: Frame) -> tuple[tuple[int, ...], ...]:
+    """The repeating roles along each kind of row."""
+    if isinstance(frame.pixels, BayerPixels):
+        red_y, red_x = frame.pixels.red_site
+        order = -1 if red_x else 1
+        return ((_RED, _GREEN)[::order], (_OTHER_GREEN, _BLUE)[::order])[:: -1 if red_y else 1]
+    colours = (_RED, _GREEN, _BLUE) if frame.layout[0] == "r" else (_BLUE, _GREEN, _RED)
+    return ((*colours, _ALPHA)[: frame.data.shape[2]],)
+
+
+def _bands(
+    source: np.ndarray, target: np.ndarray | None, dtype: np.dtype
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Each band's top row, then its contiguous 2-D input and output, which is stored once it is filled."""
+    arrays = (source, source if target is None else target)
+    if all(array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned for array in arrays):
+        yield 0, arrays[0].reshape(len(source), -1), arrays[1].reshape(len(source), -1)
+        return
+    # An even number of rows keeps a mosaic's phase.
+    height = 2 * max(8, _BAND_VALUES // (2 * source[0].size))
+    for top in range(0, len(source), height):
+        band = np.array(source[top : top + height], dtype, order="C")
+        yield top, band.reshape(len(band), -1), band.reshape(len(band), -1)
+        if target is not None:
+            rounded = np.rint(band, out=band) if target.dtype.kind != dtype.kind else band
+            np.copyto(target[top : top + height], rounded, casting="unsafe")
+
+
+def _largest(source: np.ndarray, dtype: np.dtype, roles: tuple[int, ...]) -> float:
+    limits = _limits(dtype, roles)
+    kernel = row_maximum(limits.dtype)
+    top = max(kernel(values.view(limits.dtype), limits) for _, values, _ in _bands(source, None, dtype))
+    return float(limits.dtype.type(top).view(dtype))
+
+
+@functools.cache
+def _limits(dtype: np.dtype, roles: tuple[int, ...]) -> np.ndarray:
+    highest = np.finfo(dtype).max if dtype.kind == "f" else np.iinfo(dtype).max
+    return np.resize(np.array([0 if role == _ALPHA else highest for role in roles], dtype), RUN).view(
+        f"u{dtype.itemsize}"
+    )
+
+
+@functools.cache
+def _highest(dtype: np.dtype) -> float:
+    """The largest float64 that an integer type can hold."""
+    top = np.iinfo(dtype).max
+    return float(top if dtype.itemsize < 8 else np.nextafter(float(top), 0))
+
+
+@functools.lru_cache(maxsize=64)
+def _pattern(
+    roles: tuple[int, ...], black: tuple[float, ...], white: float, dtype: np.dtype
+) -> tuple[np.ndarray, np.ndarray]:
+    levels = [(0, np.inf) if role == _ALPHA else (black[role], white) for role in roles]
+    sides = [(1 if place == 0 else -1) * (role in (_RED, _BLUE)) for place, role in enumerate(roles)]
+    places = _places(len(roles))
+    pattern = np.array(levels, np.float64 if dtype.itemsize == 8 else np.float32).T.take(places, axis=1)
+    return pattern, np.array(sides, np.int8)[places]
+
+
+@functools.cache
+def _places(period: int) -> np.ndarray:
+    return np.arange(RUN) % period
+
+
+@functools.lru_cache(maxsize=16)
+def _floats(curve: Curve) -> tuple[np.float32, ...]:
+    return tuple(np.array(curve, np.float32))
+
+
+def _row_gains(gains: np.ndarray, roles: tuple[int, ...], length: int, width: int) -> np.ndarray:
+    """A gain for each value of a run or, for a map, of each of its rows."""
+    planes = {_RED: gains[0], _BLUE: gains[1]}
+    if gains.size == 2:
+        return np.array([planes[role].item() if role in planes else 1 for role in roles], np.float32)[
+            _places(len(roles))
+        ][None]
+    rows = np.ones((gains.shape[1], length), np.float32)
+    positions = stretch_positions(gains.shape[2], width)
+    for place, role in enumerate(roles):
+        if role in planes:
+            own = positions if length > width else positions[place::2].copy()
+            stretch_rows(planes[role], own, place, len(roles), rows)
+    return rows
+
+
+@functools.lru_cache(maxsize=4)
+def _linear_codes(curve: Curve) -> np.ndarray:
+    return curve.decode(np.arange(256) / 255).astype(np.float32)
+
+
+def _table(gains: np.ndarray, curve: Curve) -> np.ndarray:
+    """What each 8-bit code becomes under each gain."""
+    scaled = np.minimum(gains[:, None] * _linear_codes(curve), 1)
+    return (curve.encode(scaled) * 255 + 0.5).astype(np.uint8).ravel()
+
+
+@functools.lru_cache(maxsize=4)
+def _table_of_all_gains(curve: Curve) -> np.ndarray:
+    return _table(TABLE_GAINS, curve)
