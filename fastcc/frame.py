@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .camera import Camera
 from .colour import LINEAR_CURVE, SRGB_CURVE, Curve, Profile
 from .errors import FastccError
-from .layouts import RGB_LAYOUTS, YUV_LAYOUTS, BayerPixels, Pixels, RgbPixels, YuvPixels
+from .layouts import RGB_LAYOUTS, YUV_LAYOUTS, BayerPixels, Pixels, RgbPixels, YuvPixels, layout_name, rows_of
 
 ENCODINGS = ("camera", "srgb", "linear")
 RENDERED = ("srgb", "linear")
@@ -38,6 +38,7 @@ class Frame:
     encoding: "camera" (linear sensor RGB), "srgb", or "linear" (linear sRGB).
     black, white: in the data's own counts. `black` is one number, (R, G, B) or (R, Gr, Gb, B).
     width: in pixels, when rows are padded.
+    height, stride: for a flat buffer; stride is in bytes.
     camera: the sensor's calibration.
     camera_name, shutter, f_number, iso: for models trained with metadata.
     profile: the RGB space of an "srgb" or "linear" frame whose primaries or curve are not sRGB's.
@@ -56,6 +57,8 @@ class Frame:
         width: int | None = None,
         camera: Camera | None = None,
         *,
+        height: int | None = None,
+        stride: int | None = None,
         camera_name: str | None = None,
         shutter: float | None = None,
         f_number: float | None = None,
@@ -65,7 +68,9 @@ class Frame:
         yuv_range: str = "limited",
     ) -> None:
         self.data = data = _numeric_array(data)
-        self.layout = layout = layout if layout in RGB_LAYOUTS else _layout_name(layout)
+        self.layout = layout = layout if layout in RGB_LAYOUTS else layout_name(layout)
+        if height is not None or stride is not None:
+            self.data = data = rows_of(data, layout, width, height, stride)
         self.pixels: Pixels
         if layout in RGB_LAYOUTS:
             self.pixels = RgbPixels(data, layout, width)
@@ -152,11 +157,6 @@ def _numeric_array(data: Any) -> np.ndarray:
     if data.size == 0:
         raise FastccError(f"got an empty array of shape {data.shape}; pass (H, W, 3) with at least one pixel")
     return data
-
-
-def _layout_name(layout: Any) -> str:
-    name = str(layout)
-    return name.lower() if name.lower() in RGB_LAYOUTS else name.upper()
 
 
 @functools.cache

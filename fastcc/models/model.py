@@ -32,7 +32,7 @@ class Model:
     method: str
     estimators: dict[str, Estimator] = field(repr=False)
     encoding: str | None = None
-    trained_on: dict[str, Any] = field(default_factory=dict)
+    trained_on: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def route(self, encoding: str | None, camera: Camera | None) -> Route:
         """Choose the estimator that knows most about such a frame."""

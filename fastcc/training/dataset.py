@@ -12,6 +12,7 @@ from ..colour import positive_rgb
 from ..errors import FastccError
 from ..frame import RENDERED, Frame, Image, as_frame, check_encoding
 from ..sampling import Samples, sample
+from .overlap import fingerprints
 
 
 class Lazy(Sequence):
@@ -121,7 +122,12 @@ class Dataset:
 
     def describe(self) -> dict[str, Any]:
         """What a model file records about this data."""
-        return {"name": self.name, "images": len(self), "cameras": sorted(set(map(str, self.cameras or [])))}
+        return {
+            "name": self.name,
+            "images": len(self),
+            "cameras": sorted(set(map(str, self.cameras or []))),
+            "fingerprints": fingerprints(self.names, self.illuminants),
+        }
 
 
 def _declared(sources: Sequence[Image], encoding: str, index: int) -> Frame:
