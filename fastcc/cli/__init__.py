@@ -1,1 +1,5 @@
-"""The command line."""
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+from .main import main
+
+__all__ = ["main"]

@@ -1,0 +1,153 @@
+"""`fastcc estimate` and `fastcc balance`."""
+
+import contextlib
+import csv
+import json
+import sys
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .options import batch_options, chosen_executor, with_camera
+from .terminal import print_table, printable, progress, warn
+
+if TYPE_CHECKING:
+    from ..io.jobs import Outcome
+
+_MAP_CELLS = 8
+
+
+@click.command()
+@batch_options
+@click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
+@click.option("--csv", "as_csv", is_flag=True, help="Comma-separated values.")
+def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
+    """Print the light in each picture."""
+    from ..io.batch import start_estimating
+
+    if as_json and as_csv:
+        raise click.UsageError("give --json or --csv, not both")
+    show = _print_json if as_json else _print_csv if as_csv else _print_rows
+    _run(start_estimating, options, lambda outcomes: show(map(_record, outcomes)))
+
+
+@click.command()
+@click.option(
+    "-o", "--output", required=True, type=click.Path(), help="A folder, or a file's name for one picture."
+)
+@batch_options
+@click.option(
+    "--format",
+    type=click.Choice(["jpg", "jpeg", "png", "tif", "tiff"], case_sensitive=False),
+    help="Default: each file's own, and 16-bit TIFF for RAW.",
+)
+@click.option(
+    "--quality", type=click.IntRange(1, 100), default=95, metavar="N", help="Of JPEG output. Default: 95."
+)
+@click.option("--compare", is_flag=True, help="Also write before-and-after pictures, in a subfolder.")
+@click.option("--overwrite", is_flag=True, help="Allow replacing inputs, and files not made from them.")
+def balance(**options: Any) -> None:
+    """Correct each picture. Run it again to resume."""
+    from ..io.batch import start_balancing
+
+    def summarise(outcomes: Iterator["Outcome"]) -> None:
+        skipped = [outcome.skipped for outcome in outcomes]
+        done = f", {sum(skipped)} already done" if any(skipped) else ""
+        click.echo(f"{skipped.count(False)} corrected{done}: {printable(options['output'])}")
+
+    _run(start_balancing, options, summarise)
+
+
+def _run(
+    start: Callable[..., Any], options: dict[str, Any], show: Callable[[Iterator["Outcome"]], None]
+) -> None:
+    """Show the good outcomes, name the bad ones on stderr, and fail at the end if there were any."""
+    failures = 0
+
+    def good(bar: Any) -> Iterator["Outcome"]:
+        nonlocal failures
+        for outcome in bar:
+            if outcome.error or outcome.note:
+                bar.clear()
+                warn(outcome.error or f"{outcome.source}: {outcome.note}")
+            failures += bool(outcome.error)
+            if not outcome.error:
+                yield outcome
+
+    with (
+        chosen_executor(options.pop("jobs"), options.pop("scheduler")) as executor,
+        contextlib.closing(start(executor=executor, **with_camera(**options))) as batch,
+        progress(batch, "file") as bar,
+    ):
+        show(good(bar))
+    if failures:
+        raise click.ClickException(f"{failures} of {len(batch)} failed")
+
+
+def _record(outcome: "Outcome") -> dict[str, Any]:
+    found: Any = outcome.light
+    light = getattr(found, "overall", found)
+    record = {
+        "file": str(outcome.source),
+        "illuminant": light.illuminant.tolist(),
+        "gains": light.gains.tolist(),
+        "error": light.error,
+        "cct": light.cct,
+        "valid": light.valid,
+        "encoding": light.encoding,
+    }
+    return record if light is found else record | _map_summary(found)
+
+
+def _map_summary(field: Any) -> dict[str, Any]:
+    import numpy as np
+
+    from ..colour import angular_error, to_rgb
+
+    lights = to_rgb(np.moveaxis(field.uv, 0, -1))
+    rows, columns = ((2 * np.arange(_MAP_CELLS) + 1) * size // (2 * _MAP_CELLS) for size in lights.shape[:2])
+    return {
+        "spread": float(angular_error(lights, field.overall.illuminant).mean()),
+        "map": lights[np.ix_(rows, columns)].astype(float).round(4).tolist(),
+    }
+
+
+def _columns(record: dict[str, Any], digits: int) -> dict[str, Any]:
+    numbers = (*record["illuminant"], *record["gains"][::2])
+    names = ("r", "g", "b", "gain_r", "gain_b")
+    return {
+        "file": record["file"],
+        **{name: f"{number:.{digits}f}" for name, number in zip(names, numbers, strict=True)},
+        **{name: f"{record[name]:.1f}" for name in ("error", "spread") if name in record},
+        "cct": "" if record["cct"] is None else round(record["cct"]),
+        "valid": "yes" if record["valid"] else "no",
+        "encoding": record["encoding"] or "",
+    }
+
+
+def _print_json(records: Iterator[dict[str, Any]]) -> None:
+    for record in records:
+        _above_bar(click.echo, json.dumps(record))
+
+
+def _print_csv(records: Iterator[dict[str, Any]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    for index, record in enumerate(records):
+        row = _columns(record, 6)
+        # A spreadsheet runs a cell that starts with = + - or @. With ./ it is text, and still the file's path.
+        name = printable(row["file"])
+        row["file"] = f"./{name}" if name.startswith(("=", "+", "-", "@", " ")) else name
+        _above_bar(writer.writerows, [row.values()] if index else [row.keys(), row.values()])
+
+
+def _print_rows(records: Iterator[dict[str, Any]]) -> None:
+    if rows := [_columns(record, 3) for record in records]:
+        print_table(list(rows[0]), [list(row.values()) for row in rows])
+
+
+def _above_bar(write: Callable[[Any], Any], content: Any) -> None:
+    from tqdm import tqdm
+
+    with tqdm.external_write_mode() if sys.stdout.isatty() else contextlib.nullcontext():
+        write(content)

@@ -1,0 +1,33 @@
+"""Which files are pictures, and how large one may be."""
+
+from ..errors import FastccError
+
+MAX_PIXELS = 250_000_000
+# Each suffix that can be written, and the module that does it.
+WRITABLE = {".jpg": "jpeg", ".jpeg": "jpeg", ".jpe": "jpeg", ".png": "png", ".tif": "tiff", ".tiff": "tiff"}
+RAW_SUFFIXES = frozenset(
+    f".{name}"
+    for names in (
+        "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mdc mef mos",
+        "mrw nef nrw orf pef raf raw",
+    )
+    for name in names.split()
+) | {".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"}
+# Formats that cannot be read are listed too, so that a folder's pictures are never passed over in silence.
+PICTURE_SUFFIXES = RAW_SUFFIXES.union(
+    WRITABLE, (".jfif", ".bmp", ".webp", ".avif", ".exr", ".gif", ".heic", ".heif", ".jp2", ".jxl", ".ppm")
+)
+
+
+def check_size(width: int, height: int) -> None:
+    """Called on a file's header, before any pixel is decoded."""
+    if width * height > MAX_PIXELS:
+        raise FastccError(
+            f"it is {width}×{height}, above the limit of {MAX_PIXELS // 10**6} megapixels; reduce or tile it"
+        )
+
+
+def not_rgb(kind: str) -> FastccError:
+    if kind == "gray":
+        return FastccError("it is a gray image, which has no colour to balance")
+    return FastccError(f"it is a {kind} image; convert it to RGB first")

@@ -1,0 +1,58 @@
+"""A frame that came from a file."""
+
+import copy
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import FastccError
+from ..frame import Frame
+from .metadata import Metadata, as_stored, upright
+
+if TYPE_CHECKING:
+    from ..field import Field
+    from ..light import Light
+
+
+class Photo(Frame):
+    """An upright frame, with the metadata that `write` puts back.
+
+    `orientation` is the EXIF orientation of the stored pixels, of which `data` is a view.
+    `raw_path` is set while the pixels are a RAW file's undeveloped sensor data.
+    """
+
+    metadata = Metadata()
+    orientation = 1
+    raw_path: Path | None = None
+
+    def balanced(self, light: "Light | Field | Any" = None) -> "Photo":
+        """A corrected copy, ready for `write`. A RAW file is developed to 16-bit sRGB.
+
+        `light` is a `Light`, a `Field` or an RGB triple; by default it is estimated.
+        """
+        from ..balancing import balance
+        from ..estimation import estimate
+        from ..field import Field
+
+        light = estimate(self) if light is None else light
+        if self.raw_path is not None:
+            from .developing import develop
+
+            return develop(self, light)
+        if isinstance(light, Field):
+            return self.holding(balance(self, light))
+        # One light is the same whichever way up, and stored order is several times faster to walk.
+        stored = self.holding(as_stored(self.data, self.orientation))
+        return self.holding(upright(balance(stored, light), self.orientation))
+
+    def holding(self, pixels: np.ndarray) -> "Photo":
+        """Other upright RGB or RGBA pixels, with this photo's levels, colour space and metadata."""
+        if pixels.ndim != 3:
+            raise FastccError(f"got shape {pixels.shape}, not (H, W, 3); develop a RAW file with .balanced()")
+        fresh = Frame(pixels, "rgba" if pixels.shape[2] == 4 else "rgb")
+        photo = copy.copy(self)
+        photo.data, photo.layout, photo.pixels, photo.raw_path = pixels, fresh.layout, fresh.pixels, None
+        if pixels.dtype != self.data.dtype:
+            photo.black, photo.white = fresh.black, fresh.white
+        return photo

@@ -1,0 +1,91 @@
+"""ICC profiles, understood by asking Little CMS what they do to test colours."""
+
+import functools
+
+import imagecodecs
+import numpy as np
+
+from ..colour import LINEAR_CURVE, SRGB_CURVE, Curve, Profile
+from ..errors import FastccError
+
+# White, red, green and blue of sRGB, as x and y.
+SRGB_CHROMATICITIES = (0.3127, 0.3290, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
+# Linear, sRGB, BT.709, ProPhoto and L*.
+_USUAL_CURVES = (
+    LINEAR_CURVE,
+    SRGB_CURVE,
+    Curve(1 / 0.45, 0.099, 4.5, 0.081),
+    Curve(1.8, 0.0, 16.0, 1 / 32),
+    Curve(3.0, 0.16, 9.033, 0.08),
+)
+_LEVELS = np.linspace(0, 1, 9)
+_CUBE = np.stack(np.meshgrid(_LEVELS, _LEVELS, _LEVELS), axis=-1).reshape(-1, 3)
+# How far, in linear light, a curve and a matrix may be from the profile that they stand for.
+_TOLERANCE = 0.02
+_RELATIVE_COLORIMETRIC = 1
+
+
+@functools.cache
+def standard(name: str) -> bytes:
+    """The profile "srgb", "adobergb" or "linear"."""
+    return from_gamma(1.0, SRGB_CHROMATICITIES) if name == "linear" else imagecodecs.cms_profile(name)
+
+
+@functools.lru_cache(maxsize=16)
+def from_gamma(gamma: float, chromaticities: tuple[float, ...]) -> bytes:
+    white, *primaries = ((x, y, 1.0) for x, y in zip(chromaticities[::2], chromaticities[1::2], strict=True))
+    return imagecodecs.cms_profile(
+        "rgb", whitepoint=white, primaries=np.ravel(primaries).tolist(), gamma=gamma
+    )
+
+
+def describes_rgb(icc: bytes) -> bool:
+    """Viewers ignore a profile that is for other channels, such as one left over from a gray original."""
+    return icc[16:20] == b"RGB "
+
+
+@functools.lru_cache(maxsize=16)
+def interpret(icc: bytes) -> tuple[str, Profile | None] | None:
+    """A frame's encoding and profile, or None if no curve and matrix can stand for this profile."""
+    srgb_to_xyz = _to_xyz(np.eye(3), standard("srgb")).T
+    linear = np.linalg.solve(srgb_to_xyz, _to_xyz(_CUBE, icc).T).T
+    gray, white = _to_xyz(np.array([[0.5] * 3, [1.0] * 3]), icc)[:, 1]
+    power = Curve(float(np.log2(white / gray))) if 0 < gray < white else LINEAR_CURVE
+
+    fits = []
+    for curve in (*_USUAL_CURVES, power):
+        decoded = curve.decode(_CUBE)
+        matrix = np.linalg.lstsq(decoded, linear)[0]
+        # A usual curve wins a near tie, so that every sRGB profile means plain sRGB.
+        fits.append((np.abs(decoded @ matrix - linear).max() + 1e-3 * (curve is power), curve, matrix.T))
+    misfit, curve, matrix = min(fits, key=lambda fit: fit[0])
+    if not misfit < _TOLERANCE:
+        return None
+    plain = curve in (LINEAR_CURVE, SRGB_CURVE) and np.allclose(matrix, np.eye(3), atol=5e-3)
+    return "linear" if curve == LINEAR_CURVE else "srgb", None if plain else Profile(curve, matrix)
+
+
+def convert_to_srgb(pixels: np.ndarray, icc: bytes) -> np.ndarray:
+    converted = pixels.copy()
+    converted[..., :3] = _transform(pixels[..., :3], icc, standard("srgb"), "rgb")
+    return converted
+
+
+def _to_xyz(colours: np.ndarray, icc: bytes) -> np.ndarray:
+    return _transform(colours[None].astype(np.float32), icc, imagecodecs.cms_profile("xyz"), "xyz")[0]
+
+
+def _transform(pixels: np.ndarray, source: bytes, target: bytes, space: str) -> np.ndarray:
+    try:
+        return imagecodecs.cms_transform(
+            np.ascontiguousarray(pixels),
+            source,
+            target,
+            colorspace="rgb",
+            outcolorspace=space,
+            intent=_RELATIVE_COLORIMETRIC,
+        )
+    except imagecodecs.CmsError as error:
+        raise FastccError(
+            "its ICC profile is damaged; declare an encoding, such as srgb, to ignore it"
+        ) from error
