@@ -7,6 +7,7 @@ can pair its index with the wrong code when two processes write at once or the p
 import contextlib
 import functools
 import hashlib
+import os
 import pickle
 import re
 import sys
@@ -34,6 +35,15 @@ def folders() -> list[Path]:
     # With no home folder this is a relative path that starts with a literal "~".
     home = Path(user_cache_dir("fastcc", appauthor=False))
     return [*chosen, _SOURCES / "__pycache__", *([home] if home.is_absolute() else [])]
+
+
+def can_store() -> bool:
+    for folder in folders():
+        with contextlib.suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                return True
+    return False
 
 
 @functools.cache

@@ -1,0 +1,42 @@
+"""What a tracker asks of each frame, besides its light."""
+
+import numpy as np
+
+from .arithmetic import HALF, ONE, ZERO, smaller
+from .compilation import kernel
+
+_STANDARD_ERRORS = 4
+
+
+@kernel
+def coherence(planes: np.ndarray) -> float:
+    """The correlation of green between usable diagonal neighbours in planes (3, h, w).
+
+    It is zero for a flat picture, and where there are so few pairs that it could be chance.
+    Sensors band along rows and columns, so it is the diagonal on which their noise is independent.
+    """
+    _, height, width = planes.shape
+    count, total, squares, gaps = ZERO, ZERO, ZERO, ZERO
+    green = planes.reshape(3, height * width)[1]
+    for i in range(len(green) - width - 1):
+        a, b = green[i], green[np.uint64(i + width + 1)]
+        both = ONE if smaller(a, b) > ZERO else ZERO
+        count += both
+        total += both * (a + b)
+        squares += both * (a * a + b * b)
+        gaps += both * (a - b) * (a - b)
+    spread = squares - HALF * total * total / max(count, ONE)
+    if spread <= np.float32(1e-4) * squares:
+        return 0.0
+    correlation = ONE - gaps / spread
+    return float(correlation) if correlation * correlation * count > _STANDARD_ERRORS**2 else 0.0
+
+
+@kernel
+def totals(planes: np.ndarray) -> tuple[float, float, float]:
+    """The sum of each of the planes (3, h, w)."""
+    flat = planes.reshape(3, planes.shape[1] * planes.shape[2])
+    red, green, blue = ZERO, ZERO, ZERO
+    for i in range(flat.shape[1]):
+        red, green, blue = red + flat[0, i], green + flat[1, i], blue + flat[2, i]
+    return float(red), float(green), float(blue)

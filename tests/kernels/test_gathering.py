@@ -1,0 +1,94 @@
+"""Each gatherer against plain NumPy."""
+
+import numpy as np
+import pytest
+
+from fastcc import Frame
+from tests import buffers
+
+DTYPES = ["u1", "u2", ">u2", "i2", ">i4", "u8", "f2", ">f2", "f4", "f8", ">f8"]
+
+
+def gather(frame, rows, columns, blocks=True):
+    out = np.empty((4, len(rows), len(columns)), np.float32)
+    frame.pixels.gather(np.array(rows, np.uint32), np.array(columns, np.uint32), blocks, out)
+    return out
+
+
+def whole(frame):
+    return gather(frame, range(0, frame.height - 1, 2), range(0, frame.width - 1, 2))
+
+
+def unaligned(image):
+    return np.frombuffer(b"\0" + image.tobytes(), image.dtype, offset=1).reshape(image.shape)
+
+
+def views(image):
+    """The same pixels in other memory, each with its layout."""
+    yield image, "rgb"
+    yield np.asfortranarray(image), "rgb"
+    yield image[::-1, ::-1].copy()[::-1, ::-1], "rgb"
+    yield np.repeat(image, 2, axis=1)[:, ::2], "rgb"
+    yield np.pad(image, ((0, 0), (1, 2), (0, 0)))[:, 1:-2], "rgb"
+    yield np.moveaxis(np.moveaxis(image, 2, 0).copy(), 0, 2), "rgb"
+    yield unaligned(image), "rgb"
+    yield image[..., ::-1].copy(), "bgr"
+    yield image[..., ::-1], "bgr"
+    yield image[..., [0, 1, 2, 0]].copy(), "rgba"
+    yield image[..., [2, 1, 0, 0]].copy(), "bgra"
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("blocks", [False, True])
+def test_rgb(dtype, blocks):
+    image = np.random.default_rng(0).uniform(0, 255 if dtype == "u1" else 30000, (9, 37, 3)).astype(dtype)
+    step = 1 + blocks
+    values = image.astype(float)
+    for rows, columns in [(range(0, 10 - step, step), range(0, 38 - step, step)), ([1, 7], [0, 5, 35])]:
+        corners = np.array(
+            [values[np.add(rows, y)][:, np.add(columns, x)] for y, x in np.ndindex(step, step)]
+        )
+        expected = [*np.moveaxis(corners.mean(axis=0), 2, 0), corners.max(axis=(0, 3))]
+        for data, layout in views(image):
+            np.testing.assert_allclose(
+                gather(Frame(data, layout), rows, columns, blocks), expected, rtol=1e-6
+            )
+
+
+def test_every_half_float():
+    halves = np.arange(65536, dtype=np.uint16).view(np.float16)
+    found = gather(Frame(np.repeat(halves, 3).reshape(1, -1, 3)), [0], range(65536), False)[0, 0]
+    usable = np.isfinite(halves) & ~np.signbit(halves)
+    np.testing.assert_array_equal(found[usable], halves[usable])
+    assert (found[~usable] == -np.inf).all()
+
+
+@pytest.mark.parametrize(("dtype", "bad"), [("i2", -1), ("f4", -1), ("f4", np.nan), ("f2", np.inf)])
+def test_one_bad_pixel_spoils_only_its_block(dtype, bad):
+    image = np.full((2, 4, 3), 100, dtype)
+    image[1, 1, 2] = bad
+    assert np.isfinite(whole(Frame(image))[2, 0]).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("order", buffers.ORDERS)
+@pytest.mark.parametrize("form", ["8", "10", "16", "10_CSI2P", "12_CSI2P", "14_CSI2P"])
+def test_bayer(order, form):
+    bits = int(form.removesuffix("_CSI2P"))
+    counts = np.random.default_rng(0).integers(0, 2**bits, (6, 40)).astype("u1" if bits == 8 else "<u2")
+    sites = np.array([counts[y::2, x::2] for y, x in np.ndindex(2, 2)])
+    letters = np.array(list(order))
+    expected = [*(sites[letters == letter].mean(axis=0) for letter in "RGB"), sites.max(axis=0)]
+    data = buffers.pack(counts, bits) if "CSI2P" in form else counts
+    for rows in (data, np.asfortranarray(data), buffers.pad(data, 96)):
+        np.testing.assert_array_equal(whole(Frame(rows, f"S{order}{form}", width=40)), expected)
+
+
+@pytest.mark.parametrize("layout", buffers.YUV)
+@pytest.mark.parametrize("matrix", buffers.LUMA_WEIGHTS)
+@pytest.mark.parametrize("span", ["limited", "full"])
+def test_yuv(layout, matrix, span):
+    colours = np.random.default_rng(0).uniform(0, 255, (3, 21, 3))
+    data = buffers.yuv(colours.repeat(2, 0).repeat(2, 1), layout, matrix, span == "full", padding=6)
+    found = whole(Frame(data, layout, width=42, yuv_matrix=matrix, yuv_range=span))
+    # Rounding to 8 bits moves a channel by up to 1.7 counts.
+    np.testing.assert_allclose(found, [*np.moveaxis(colours, 2, 0), colours.max(axis=2)], atol=1.7)
