@@ -37,13 +37,19 @@ def _cross_entropy(mass: np.ndarray, total: np.float32, bins: int, u: np.float32
 def _likelihood(
     mass: np.ndarray, total: np.float32, bins: int, u: np.float32, v: np.float32, pad: float, axes: np.ndarray
 ) -> float:
-    """The fitted Gaussian's ½ eᵀΣ⁻¹e + ½ ln det Σ, zero at best. `mass` becomes its gradient in the scores."""
+    """The loss of the fitted Gaussian, zero at best. `mass` becomes its gradient in the scores.
+
+    The authors' ½ eᵀΣ⁻¹e is replaced by 1.5(√(1 + eᵀΣ⁻¹e) − 1), which grows only as fast as the error.
+    """
     mean_u, mean_v, uu, uv, vv = fit(mass, total, bins, axes)
     error_u, error_v = wrapped(mean_u - u, bins), wrapped(mean_v - v, bins)
     determinant = (uu + pad) * (vv + pad) - uv * uv
     inverse_uu, inverse_uv, inverse_vv = (vv + pad) / determinant, -uv / determinant, (uu + pad) / determinant
-    by_u, by_v = inverse_uu * error_u + inverse_uv * error_v, inverse_uv * error_u + inverse_vv * error_v
-    by_uu, by_uv, by_vv = (inverse_uu - by_u**2) / 2, inverse_uv - by_u * by_v, (inverse_vv - by_v**2) / 2
+    pull_u, pull_v = inverse_uu * error_u + inverse_uv * error_v, inverse_uv * error_u + inverse_vv * error_v
+    distance = math.sqrt(1 + error_u * pull_u + error_v * pull_v)
+    by_u, by_v = 1.5 * pull_u / distance, 1.5 * pull_v / distance
+    by_uu, by_vv = (inverse_uu - by_u * pull_u) / 2, (inverse_vv - by_v * pull_v) / 2
+    by_uv = inverse_uv - by_u * pull_v
     # Softmax subtracts the gradient's expectation, to which the circular means add nothing.
     expected = by_uu * uu + by_uv * uv + by_vv * vv
 
@@ -60,7 +66,7 @@ def _likelihood(
         row_term, slope = axes[i], np.float32(by_uv) * axes[n + n + i]
         for j in range(n):
             mass[i * n + j] *= (row_term + axes[n + j] + slope * axes[column_offsets + j]) / total
-    return (error_u * by_u + error_v * by_v + math.log(determinant / pad**2)) / 2
+    return 1.5 * (distance - 1) + math.log(determinant / pad**2) / 2
 
 
 @inline

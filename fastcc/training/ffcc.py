@@ -1,5 +1,6 @@
 """Training FFCC."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -15,26 +16,30 @@ from ..kernels.histograms import Grid, count_votes
 from ..models.augmented import USUAL, augment, checked_names
 from ..models.ffcc import BINS, Ffcc
 from .dataset import Dataset
+from .distortion import crop
 from .ffcc_objective import Basis, Objective
 from .optimisers import lbfgs
 from .shot_network import JointObjective, shots_of
 
 DEPTHS = (2, 4, 6)
-# The authors' λ for each kind of map. They have no gain.
-_PIXEL_STIFFNESS, _EDGE_STIFFNESS, _GAIN_STIFFNESS, _BIAS_STIFFNESS = 2**-26.25, 2**-23.5, 2**-14, 2**-23
-_CONVEX_STEPS, _LIKELIHOOD_STEPS = 16, 64
+# λ for each kind of map, divided by the number of photographs to give the one used.
+_PIXEL_STIFFNESS, _EDGE_STIFFNESS, _GAIN_STIFFNESS, _BIAS_STIFFNESS = 2**-16.5, 2**-16, 2**-4, 2**-15.5
+_CONVEX_STEPS, _LIKELIHOOD_STEPS = 6, 40
+_BLENDED_STEPS = 64
+# Each photograph gives this many examples, until there are enough.
+_VARIANTS, _ENOUGH = 3, 4000
 
 
 @dataclass
 class Design:
     """The shape of a model, and how it is fitted. `depth` is None without metadata."""
 
+    photographs: int
     bins: int = 64
     span: float | None = None
     histograms: Sequence[str] = USUAL
-    gain: bool = False
+    gain: bool = True
     depth: int | None = None
-    stiffness: float = 1.0
     faintest: float = 1 / 256
     lean: float = 0.0
     spread: float = 1.0
@@ -62,7 +67,7 @@ class Design:
             for name in self.histograms
         ]
         gain = _GAIN_STIFFNESS if self.gain else np.inf
-        return Basis(self.stiffness * np.array([*filters, gain, _BIAS_STIFFNESS]), self.bins)
+        return Basis(np.array([*filters, gain, _BIAS_STIFFNESS]) / self.photographs, self.bins)
 
 
 def fit(
@@ -70,17 +75,43 @@ def fit(
     bins: int = 64,
     span: float | None = None,
     histograms: Sequence[str] = USUAL,
-    gain: bool = False,
+    gain: bool = True,
     metadata: bool = False,
     depth: int = 2,
     seed: int = 0,
 ) -> Ffcc:
     """Fit FFCC to whole images."""
-    design = Design(bins, span, histograms, gain, depth if metadata else None)
-    lights = to_uv(data.illuminants)
-    grid = design.grid(lights)
-    counts = (histograms_of(data.samples(index).planes, design, grid) for index in range(len(data)))
-    return solve(counts, lights, design, grid, shots_of(data) if metadata else (), seed)
+    design = Design(len(data), bins, span, histograms, gain, depth if metadata else None)
+    design.spread = overconfidence(len(data))
+    grid, rng = design.grid(to_uv(data.illuminants)), np.random.default_rng(seed)
+    owners = np.arange(max(len(data), min(_VARIANTS * len(data), _ENOUGH))) % len(data)
+
+    def example(number: int, owner: int) -> np.ndarray:
+        """A photograph; then a crop of it; then a crop with a strip of another scene under its light."""
+        own = data.samples(owner).planes
+        if number < len(data):
+            return histograms_of(own, design, grid)
+        counts = histograms_of(_rescaled(crop(own, rng, 0.5)), design, grid)
+        if number < 2 * len(data):
+            return counts
+        other = int(rng.integers(len(data)))
+        gains = (data.illuminants[owner] / data.illuminants[other]).astype(np.float32)
+        guest = data.samples(other).planes
+        strip = crop(guest, rng, 0.3)[:, : guest.shape[1] // 3 + 1] * gains[:, None, None]
+        return counts + histograms_of(_rescaled(strip), design, grid)
+
+    shots = shots_of(data, owners) if metadata else []
+    counts = itertools.starmap(example, enumerate(owners.tolist()))
+    return solve(counts, to_uv(data.illuminants)[owners], design, grid, shots, seed)
+
+
+def overconfidence(photographs: int) -> float:
+    """How much the variance on new images exceeds that on the training set, as measured on NUS."""
+    return (1.08 + 28 / (photographs + 10)) ** 2
+
+
+def _rescaled(planes: np.ndarray) -> np.ndarray:
+    return planes / (planes.max() or np.float32(1))
 
 
 def histograms_of(planes: np.ndarray, design: Design, grid: Grid) -> np.ndarray:
@@ -109,5 +140,5 @@ def solve(
         unknowns, network = lbfgs(objective.likelihood, start, _LIKELIHOOD_STEPS)[None], None
     else:
         joint = JointObjective(objective, shots, basis.size, design.depth, np.random.default_rng(seed))
-        unknowns, network = joint.split(lbfgs(joint, joint.start, _LIKELIHOOD_STEPS))
+        unknowns, network = joint.split(lbfgs(joint, joint.start, _BLENDED_STEPS))
     return Ffcc(basis.maps(unknowns), tuple(design.histograms), grid, (design.lean, design.spread), network)

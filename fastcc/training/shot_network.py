@@ -14,7 +14,8 @@ from .ffcc_objective import Objective
 _HIDDEN = 0.08
 
 
-def shots_of(data: Dataset) -> list[Shot]:
+def shots_of(data: Dataset, indices: np.ndarray) -> list[Shot]:
+    """The metadata of these images."""
     shots = [frame.shot for frame in data.images]
     if data.cameras is not None:
         named = zip(shots, data.cameras, strict=True)
@@ -24,7 +25,7 @@ def shots_of(data: Dataset) -> list[Shot]:
             "metadata=True, but no image has any; give each Frame a camera_name, shutter, f_number or iso, "
             "or add such columns to labels.csv"
         )
-    return shots
+    return [shots[index] for index in indices]
 
 
 class JointObjective:
