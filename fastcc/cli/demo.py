@@ -42,7 +42,8 @@ def run(output: Path) -> None:
         for found in (np.ones(3), estimate(photo).illuminant, field.illuminant)
     )
     click.echo(
-        f"Mixed light (simulated): {before:.1f}° error before, {after:.1f}° after ({single:.1f}° with one light)"
+        f"Mixed light (simulated): {before:.1f}° error before, {after:.1f}° after "
+        f"({single:.1f}° with one light)"
     )
     bottom = [
         (f"Lamp and window: {before:.1f}° off", photo),

@@ -28,7 +28,7 @@ class Numbers(click.ParamType):
             )
             if len(numbers) in self._counts:
                 return numbers
-        self.fail(
+        return self.fail(
             f"give {' or '.join(map(str, self._counts))} numbers separated by commas; got {value!r}",
             param,
             ctx,
@@ -65,7 +65,7 @@ frame_options = _together(
 
 batch_options = _together(
     click.argument("paths", nargs=-1, required=True, metavar="FILE_OR_FOLDER..."),
-    click.option("-m", "--model", help="A bundled name or a model file."),
+    click.option("-m", "--model", default="default", help="A bundled name or a model file."),
     click.option("--local", is_flag=True, help="A light for each part of the picture, for mixed light."),
     click.option("--reference", type=click.Path(), help="Use this file's light for every file."),
     click.option(

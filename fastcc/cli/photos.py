@@ -135,7 +135,7 @@ def _print_csv(records: Iterator[dict[str, Any]]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     for index, record in enumerate(records):
         row = _columns(record, 6)
-        # A spreadsheet runs a cell that starts with = + - or @. With ./ it is text, and still the file's path.
+        # A spreadsheet runs a cell that starts with = + - or @. With ./ it is text, and still a path.
         name = printable(row["file"])
         row["file"] = f"./{name}" if name.startswith(("=", "+", "-", "@", " ")) else name
         _above_bar(writer.writerows, [row.values()] if index else [row.keys(), row.values()])

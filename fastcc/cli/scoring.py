@@ -7,6 +7,7 @@ import numpy as np
 from ..colour import angular_error
 from ..maps import estimate_map
 from ..models import BUNDLED, Model, ModelLike, load_model
+from ..models.catalogue import LEARNING_FREE
 from ..training import Dataset, Scores, cross_validate, score, statistics
 from ..training.overlap import shared_sets
 
@@ -57,6 +58,8 @@ def table(results: list[Result]) -> tuple[tuple[str, ...], list[list[Any]]]:
 
 
 def _seen(data: Dataset, model: Model, skip: int = 0) -> list[str]:
+    if "sets" not in model.trained_on and model.method not in LEARNING_FREE:
+        return ["unrecorded images"]
     return shared_sets(data.describe(), model.trained_on.get("sets", [])[skip:])
 
 

@@ -1,4 +1,4 @@
-"""A simulated still life for the demo: coloured balls on a table below a shelf of books, ray-traced in NumPy."""
+"""A simulated still life for the demo: balls on a table below a shelf of books, ray-traced in NumPy."""
 
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ class StillLife(NamedTuple):
     glossy: np.ndarray
 
     def lit_from(self, position: tuple[float, float, float]) -> tuple[np.ndarray, np.ndarray]:
-        """The picture (H, W, 3) under one soft white lamp, and the light (H, W, 1) that falls on each pixel."""
+        """The picture (H, W, 3) under one soft white lamp, and the light (H, W, 1) on each pixel."""
         offset = np.array(position, np.float32) - self.points
         distance = np.sqrt(_dot(offset, offset))
         towards = offset / distance
@@ -67,7 +67,7 @@ def still_life(height: int, width: int) -> StillLife:
     on_table = (to_table < depth)[..., None]
     depth = np.minimum(depth, to_table)
     points = _EYE + rays * depth[..., None]
-    normals = np.where(on_table, np.float32([0, 1, 0]), np.float32([0, 0, -1]))
+    normals = np.where(on_table, (0, 1, 0), (0, 0, -1)).astype(np.float32)
     reflectance = np.where(
         on_table, _table(points[..., 0], points[..., 2]), _wall(points[..., 0], points[..., 1])
     )

@@ -138,7 +138,7 @@ def _estimating(
     entries: list[Entry],
     smooth: int,
     *,
-    model: ModelLike | None = None,
+    model: ModelLike = "default",
     local: bool = False,
     light: Light | ArrayLike | None = None,
     reference: str | os.PathLike[str] | None = None,
@@ -153,10 +153,9 @@ def _estimating(
     source = _reference(entries, reference, card)
     if local + (smooth > 1) + (light is not None) + (source is not None) > 1:
         raise FastccError("choose one of local, smooth, light, and reference or card: each decides the light")
-    if model is not None:
-        load_model(model)
-        # A worker may have another current folder.
-        model = model if isinstance(model, Model) or model in BUNDLED else Path(model).absolute()
+    load_model(model)
+    # A worker may have another current folder.
+    model = model if isinstance(model, Model) or model in BUNDLED else Path(model).absolute()
     if light is not None and not isinstance(light, Light):
         light = Light.from_rgb(light)
     estimating = Estimating(model, local, light, None, check_encoding(encoding), black, white, camera)

@@ -32,10 +32,10 @@ def card_light(image: Image, rectangle: Sequence[float], bare_encoding: str | No
     frame = as_frame(image)
     encoding = frame.encoding_under(bare_encoding)
     mask = card_mask(frame, rectangle)
-    planes, usable, _ = sample(frame, encoding, mask)
-    if usable == 0 or _mostly_clipped(frame, mask):
+    samples = sample(frame, encoding, mask)
+    if samples.usable == 0 or _mostly_clipped(frame, mask):
         raise FastccError("the gray card is clipped or black; choose another patch, or another exposure")
-    light = Light.from_rgb(planes.sum(axis=(1, 2), dtype=np.float64), encoding)
+    light = Light.from_rgb(samples.planes.sum(axis=(1, 2), dtype=np.float64), encoding)
     light.camera, light.bare_encoding = frame.camera, bare_encoding
     return light
 

@@ -4,12 +4,14 @@ import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..camera import Camera
 from ..errors import FastccError
 from ..estimation import estimate
+from ..field import Field
 from ..light import Light
+from ..maps import estimate_map
 from ..models import ModelLike, load_model
 from . import outputs
 from .cards import card_light
@@ -18,18 +20,15 @@ from .previews import preview, sheet
 from .reading import read
 from .writing import write
 
-if TYPE_CHECKING:
-    from ..field import Field
-
 COMPARISONS = "before-after"
 _COMPARISON_SIDE = 800
 
 
 class Outcome(NamedTuple):
-    """What became of one file. `error` names it and the cause. `skipped` means that `output` was up to date."""
+    """What became of one file. `error` names it and the cause. `skipped`: `output` was up to date."""
 
     source: Path
-    light: "Light | Field | None" = None
+    light: Light | Field | None = None
     output: Path | None = None
     error: str | None = None
     skipped: bool = False
@@ -38,9 +37,9 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Estimating:
-    """How to read a file and find its light. `light_camera` is the camera that a fixed `light` was measured on."""
+    """How to read a file and find its light. A fixed `light` was measured on `light_camera`."""
 
-    model: ModelLike | None = None
+    model: ModelLike = "default"
     local: bool = False
     light: Any = None
     light_camera: str | None = None
@@ -52,14 +51,11 @@ class Estimating:
     def read(self, path: Path) -> Photo:
         return read(path, encoding=self.encoding, black=self.black, white=self.white, camera=self.camera)
 
-    def find_light(self, photo: Photo) -> "Light | Field":
-        chosen = {} if self.model is None else {"model": self.model}
+    def find_light(self, photo: Photo) -> Light | Field:
         if self.local:
-            from ..maps import estimate_map
-
-            return estimate_map(photo, **chosen)
+            return estimate_map(photo, self.model)
         if self.light is None:
-            return estimate(photo, **chosen)
+            return estimate(photo, self.model)
         name = photo.shot.camera_name
         if photo.encoding == "camera" and name and self.light_camera not in (None, name):
             raise FastccError(f"it is from a {name}, but the light was measured on a {self.light_camera}")
@@ -68,7 +64,7 @@ class Estimating:
     def measured(self, reference: Path, card: Any) -> "Estimating":
         """The same, with the light of this file, or of a gray card in it, for every file."""
         photo = self.read(reference)
-        bare_encoding = None if self.model is None else load_model(self.model).encoding
+        bare_encoding = load_model(self.model).encoding
         try:
             light: Any = self.find_light(photo) if card is None else card_light(photo, card, bare_encoding)
             if not light.valid:
@@ -79,10 +75,10 @@ class Estimating:
 
     def digest(self) -> bytes:
         """Changes when the result could, even if a model's file keeps its name."""
-        estimators = load_model(self.model or "default").estimators.values()
+        estimators = load_model(self.model).estimators.values()
         arrays = [array for estimator in estimators for array in estimator.arrays().values()]
         arrays += [self.camera.to_reference] if self.camera else []
-        settings = repr((self.model is None, self.local, self.encoding, self.black, self.white))
+        settings = repr((self.local, self.encoding, self.black, self.white))
         return outputs.digest(settings.encode() + b"".join(array.tobytes() for array in arrays))
 
 
@@ -147,7 +143,7 @@ def _compare(
     if before.raw_path is not None:
         from .developing import develop
 
-        before, caption = develop(before, None, half_size=True), "As shot"
+        before, caption = develop(before, None, half_size=before.width > 3 * _COMPARISON_SIDE), "As shot"
     page = Photo(
         sheet([[(caption, preview(before, _COMPARISON_SIDE)), ("After", preview(after, _COMPARISON_SIDE))]])
     )

@@ -2,17 +2,13 @@
 
 import copy
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..errors import FastccError
 from ..frame import Frame
 from .metadata import Metadata, as_stored, upright
-
-if TYPE_CHECKING:
-    from ..field import Field
-    from ..light import Light
 
 
 class Photo(Frame):
@@ -26,7 +22,7 @@ class Photo(Frame):
     orientation = 1
     raw_path: Path | None = None
 
-    def balanced(self, light: "Light | Field | Any" = None) -> "Photo":
+    def balanced(self, light: Any = None) -> "Photo":
         """A corrected copy, ready for `write`. A RAW file is developed to 16-bit sRGB.
 
         `light` is a `Light`, a `Field` or an RGB triple; by default it is estimated.

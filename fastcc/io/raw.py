@@ -119,7 +119,7 @@ def _camera(raw: Any, path: Path) -> Camera | None:
 
 
 def _preview_exif(raw: Any) -> bytes | None:
-    """Formats that are not TIFF-based repeat their EXIF in the preview. Unpacking frees it, so read it first."""
+    """Formats that are not TIFF-based repeat their EXIF in the preview. Read it before unpacking."""
     with contextlib.suppress(rawpy.LibRawNonFatalError, SyntaxError):
         preview = raw.extract_thumb()
         if preview.format == rawpy.ThumbFormat.JPEG:

@@ -8,7 +8,7 @@ import numpy as np
 import tifffile
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+from tifffile import COMPRESSION, DATATYPE, EXTRASAMPLE, PHOTOMETRIC
 
 from ..errors import FastccError
 from . import exif
@@ -16,6 +16,7 @@ from .formats import check_size, not_rgb
 from .metadata import Metadata
 
 _OTHER_KINDS = {PHOTOMETRIC.MINISBLACK: "gray", PHOTOMETRIC.MINISWHITE: "gray", PHOTOMETRIC.SEPARATED: "CMYK"}
+_BLOB_TYPES = {Base.XMLPacket: DATATYPE.BYTE, Base.IPTCNAA: DATATYPE.UNDEFINED}
 _UNITS_AN_INCH = {2: 1.0, 3: 2.54}
 
 
@@ -86,7 +87,7 @@ def encode(file: BinaryIO, pixels: np.ndarray, metadata: Metadata, quality: int)
     blobs = {Base.XMLPacket: metadata.xmp, Base.IPTCNAA: extras.iptc}
     directories = {p: values for p in (IFD.Exif, IFD.GPSInfo) if (values := exif.directory(tags, p))}
     more: list[Any] = [(tag, "s", 0, text, True) for tag, text in texts.items() if text]
-    more += [(tag, 7, len(blob), blob, True) for tag, blob in blobs.items() if blob]
+    more += [(tag, _BLOB_TYPES[tag], len(blob), blob, True) for tag, blob in blobs.items() if blob]
     more += [(pointer - 1, "I", 1, 0, True) for pointer in directories]
     if (orientation := tags.get(Base.Orientation)) in range(2, 9):
         more.append((Base.Orientation, "H", 1, orientation, True))

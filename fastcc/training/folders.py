@@ -106,9 +106,11 @@ class _Files:
         if (latest := self._latest) and latest[0] == index:
             return latest[1]
         label = self._labels[index]
-        levels = {name: label.numbers[name] for name in ("black", "white") if name in label.numbers}
+        levels: dict[str, Any] = {
+            name: label.numbers[name] for name in ("black", "white") if name in label.numbers
+        }
         frame = read(self._path(label, "file"), **self._declared | levels)
-        given = (label.text.get("camera"), *map(label.numbers.get, EXPOSURE))
+        given: tuple[Any, ...] = (label.text.get("camera"), *map(label.numbers.get, EXPOSURE))
         frame.shot = Shot(*(ours or theirs for ours, theirs in zip(given, frame.shot, strict=True)))
         self._latest = index, frame
         return frame

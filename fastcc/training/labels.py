@@ -13,7 +13,8 @@ LIGHT = ("r", "g", "b")
 CARD = ("card_x", "card_y", "card_width", "card_height")
 EXPOSURE = ("shutter", "f_number", "iso")
 _NUMERIC = (*LIGHT, *CARD, *EXPOSURE, "black", "white")
-_TEXT = ("file", "map", "mask", "camera", "fold")
+_PATHS = ("file", "map", "mask")
+_GROUPS = ("camera", "fold")
 _SYNONYMS = {
     "filename": "file",
     "file_name": "file",
@@ -72,7 +73,10 @@ def read_labels(path: Path) -> list[Label]:
             for name, cell in cells.items()
             if name in _NUMERIC and cell.lower() not in _MISSING
         }
-        labels.append(Label(place, {name: cells[name] for name in _TEXT if cells.get(name)}, numbers))
+        text = {name: cells[name] for name in _PATHS if cells.get(name)}
+        # A no-break or doubled space must not make a second camera.
+        text |= {name: " ".join(cells[name].split()) for name in _GROUPS if cells.get(name)}
+        labels.append(Label(place, text, numbers))
     return labels
 
 
@@ -101,7 +105,7 @@ def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             header = [_column(cell) for cell in cells]
             if "file" in header and {"r", "map", "card_x"} & set(header):
-                if twice := [name for name in (*_NUMERIC, *_TEXT) if header.count(name) > 1]:
+                if twice := [name for name in (*_NUMERIC, *_PATHS, *_GROUPS) if header.count(name) > 1]:
                     raise FastccError(f"{path} has the column {twice[0]} twice; keep one")
                 while not header[-1]:
                     header.pop()

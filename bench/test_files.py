@@ -1,0 +1,78 @@
+"""Files and folders beside rawpy and OpenCV. Folder runs are whole processes, on all cores."""
+
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import rawpy
+
+import fastcc
+from tests.io.samples import X_TRANS, save_dng
+from tests.scenes import scene
+
+RAW_FILES = ("CRW_0304.CRW", "colorchart.dng", "canon_eos_6d.dng", "DC0012L.KDC", "P003911.KDC")
+OPENCV = """
+import pathlib, sys, cv2
+model = cv2.xphoto.createLearningBasedWB()
+for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
+    image = cv2.imread(str(path))
+    if len(sys.argv) == 2:
+        print(model.extractSimpleFeatures(image))
+    else:
+        cv2.imwrite(f"{sys.argv[2]}/{path.name}", model.balanceWhite(image), [cv2.IMWRITE_JPEG_QUALITY, 95])
+"""
+
+
+def python(*arguments):
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
+
+
+def jpeg_folder(shared, folder, count):
+    """12 MP files of about 3 MB, tiled from a photograph so as to keep its detail."""
+    folder.mkdir()
+    tiled = np.tile(fastcc.read(shared / "formats/jpeg/Landscape_1.jpg").data, (3, 3, 1))
+    fastcc.write(folder / "0.jpg", tiled[:3000, :4000], quality=92)
+    for index in range(1, count):
+        shutil.copy(folder / "0.jpg", folder / f"{index}.jpg")
+    return folder
+
+
+def race_raw(race, path):
+    def peer():
+        with rawpy.imread(str(path)) as raw:
+            raw.postprocess(use_auto_wb=True)
+
+    race(lambda: fastcc.estimate(fastcc.read(path)), peer, "rawpy postprocess", 2)
+
+
+@pytest.mark.parametrize("name", RAW_FILES)
+def test_light_from_raw(race, shared, name):
+    race_raw(race, shared / "formats/raw" / name)
+
+
+def test_light_from_simulated_x_trans(race, tmp_path):
+    race_raw(race, save_dng(tmp_path / "a.dng", scene(1000, 1500), X_TRANS))
+
+
+@pytest.mark.parametrize("count", [12, 48])
+def test_folder_lights(race, shared, tmp_path, count):
+    folder = jpeg_folder(shared, tmp_path / "in", count)
+    race(
+        lambda: python("-m", "fastcc", "estimate", folder),
+        lambda: python("-c", OPENCV, folder),
+        "OpenCV script",
+        2,
+    )
+
+
+@pytest.mark.parametrize("count", [12, 48])
+def test_folder_correction(race, shared, tmp_path, count):
+    folder = jpeg_folder(shared, tmp_path / "in", count)
+
+    def ours():
+        shutil.rmtree(tmp_path / "out", ignore_errors=True)
+        python("-m", "fastcc", "balance", folder, "-o", tmp_path / "out")
+
+    race(ours, lambda: python("-c", OPENCV, folder, tmp_path), "OpenCV loop", 2)
