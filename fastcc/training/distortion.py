@@ -20,6 +20,18 @@ def crop(planes: np.ndarray, rng: np.random.Generator, smallest: float = 0.45) -
     return planes[:, y : y + rows, x : x + columns].copy()
 
 
+def paste(planes: np.ndarray, other: np.ndarray, rng: np.random.Generator) -> None:
+    """Cover a strip along one edge of `planes` with part of `other`, at about the same exposure."""
+    if rng.random() < 0.5:
+        planes, other = planes.swapaxes(1, 2), other.swapaxes(1, 2)
+    if rng.random() < 0.5:
+        planes, other = planes[:, ::-1], other[:, ::-1]
+    rows = min(other.shape[1], int(planes.shape[1] * rng.uniform(0.15, 0.6)))
+    columns = min(other.shape[2], planes.shape[2])
+    exposure = float(planes[1].mean() / (other[1].mean() + 1e-6)) * 2 ** rng.normal(0, 0.7)
+    planes[:, :rows, :columns] = other[:, :rows, :columns] * np.float32(exposure)
+
+
 def blur(planes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Average neighbours, as an area-averaged thumbnail or a soft lens does."""
     for _ in range(rng.integers(1, 3)):

@@ -10,12 +10,14 @@ from ..camera import Camera
 from ..colour import D65_XYZ, REFERENCE_WHITE, SRGB_TO_REFERENCE, XYZ_TO_SRGB, to_rgb, to_uv
 from ..kernels.linearisation import convert
 from .dataset import Dataset
-from .distortion import crop, distort, patchwork
+from .distortion import crop, distort, paste, patchwork
 from .rendering import render
 
 Example = tuple[np.ndarray, np.ndarray]
 
 _BLENDS = 512
+# The chance of pasting in one more scene, under the same light. It keeps a network from learning scenes by heart.
+_COLLAGE = 0.4
 _REFERENCE_UV = to_uv(REFERENCE_WHITE)
 _REFERENCE_TO_SRGB = np.linalg.inv(SRGB_TO_REFERENCE)
 # Daylight whites in log-chroma, reaching past the Raspberry Pi sensors on every side.
@@ -61,11 +63,17 @@ class Simulator:
             if samples.usable >= 32:
                 return samples.planes, light / np.linalg.norm(light)
 
-    def _scene(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, Camera]:
+    def _scene(self, rng: np.random.Generator, collage: bool = True) -> tuple[np.ndarray, np.ndarray, Camera]:
         index = int(np.searchsorted(self._shares, rng.random()))
         light = self._lights[index]
+        camera = self._cameras[index]
         planes = patchwork(light, rng) if rng.random() < 0.02 else crop(self._planes[index], rng)
-        return planes, light, self._cameras[index]
+        while collage and rng.random() < _COLLAGE:
+            other, other_light, other_camera = self._scene(rng, collage=False)
+            gains = (camera.to_reference @ light) / np.maximum(other_camera.to_reference @ other_light, 1e-2)
+            convert(other, (camera.from_reference * gains @ other_camera.to_reference).astype(np.float32))
+            paste(planes, other, rng)
+        return planes, light, camera
 
     @staticmethod
     def _reference_balance(camera: Camera, light: np.ndarray) -> np.ndarray:

@@ -1,0 +1,100 @@
+"""The pixel network: 1×1 convolutions over cells of samples, pooled, then a small head."""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..frame import Shot
+from ..kernels.cells import CHROMA_SCALE, FEATURES, cell_describer
+from ..posterior import Posterior
+from .estimator import Arrays, Estimator, checked
+
+CELL = 4
+# The head's outputs are in these units of log-chroma: the offset, and the spread about it.
+OFFSET_UNIT = 0.2
+SPREAD_UNIT = 0.04
+# Added to a unit's mean activation before dividing by it.
+SOFTENING = np.float32(0.01)
+# The head also sees 1, the mean (u, v), and how many cells are usable.
+CONTEXT = 4
+_ZERO = np.zeros((), np.float32)
+
+
+class Layers(NamedTuple):
+    """Matrices of (outputs, inputs). Biases ride on constant inputs, so an unusable cell stays zero."""
+
+    first: np.ndarray
+    second: np.ndarray
+    hidden: np.ndarray
+    deeper: np.ndarray
+    output: np.ndarray
+
+
+def describe(planes: np.ndarray, side: int = CELL) -> tuple[np.ndarray, float, float, float]:
+    """Features (FEATURES, cells), the mean u and v, and the number of usable cells."""
+    _, height, width = planes.shape
+    features = np.empty((FEATURES, -(-height // side) * -(-width // side)), np.float32)
+    return features, *cell_describer(side)(planes, features)
+
+
+def context(u: float, v: float, usable: float) -> tuple[float, ...]:
+    return 1.0, CHROMA_SCALE * (u - 0.5), CHROMA_SCALE * (v - 0.5), math.log(usable / 128)
+
+
+def rectified(weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    outputs = weights @ inputs
+    return np.maximum(outputs, _ZERO, out=outputs)
+
+
+def pool(active: np.ndarray, features: np.ndarray, usable: np.ndarray | float, out: np.ndarray) -> None:
+    """Sum up `active` (..., units, cells) in `out` (..., 4, units).
+
+    Each unit gives its mean, the chroma of the cells that it responds to, and its maximum. So every unit
+    is a learned gray-world estimator that picks its own cells.
+    """
+    moments = out[..., :3, :]
+    np.matmul(features[..., :3, :], active.swapaxes(-1, -2), out=moments)
+    moments /= usable
+    out[..., 1:3, :] /= out[..., :1, :] + SOFTENING
+    np.maximum.reduce(active, axis=-1, out=out[..., 3, :])
+
+
+def belief(u: float, v: float, outputs: list[float]) -> Posterior:
+    """The head gives an offset from the mean colour, and the covariance's Cholesky factor."""
+    du, dv, log_a, log_c, slant = outputs
+    a, c = SPREAD_UNIT * math.exp(_within(log_a, 4)), SPREAD_UNIT * math.exp(_within(log_c, 4))
+    b = a * _within(slant, 20)
+    return u + OFFSET_UNIT * _within(du, 20), v + OFFSET_UNIT * _within(dv, 20), a * a, a * b, b * b + c * c
+
+
+def _within(value: float, limit: float) -> float:
+    return value if -limit < value < limit else math.copysign(limit, value)
+
+
+class PixelNet(Estimator):
+    kind = "pixel-net"
+
+    def __init__(self, layers: Layers) -> None:
+        self.layers = layers
+
+    def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
+        first, second, hidden, deeper, output = self.layers
+        features, u, v, usable = describe(planes)
+        summary = np.empty(hidden.shape[1], np.float32)
+        summary[:CONTEXT] = context(u, v, usable)
+        pool(
+            rectified(second, rectified(first, features)), features, usable, summary[CONTEXT:].reshape(4, -1)
+        )
+        return belief(u, v, (output @ rectified(deeper, rectified(hidden, summary))).tolist())
+
+    def arrays(self) -> Arrays:
+        return self.layers._asdict()
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        first = checked(arrays, "first", None, FEATURES)
+        second = checked(arrays, "second", None, len(first))
+        hidden = checked(arrays, "hidden", None, CONTEXT + 4 * len(second))
+        deeper = checked(arrays, "deeper", None, len(hidden))
+        return cls(Layers(first, second, hidden, deeper, checked(arrays, "output", 5, len(deeper))))
