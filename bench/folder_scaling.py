@@ -13,8 +13,8 @@ from tests.conftest import SHARED
 
 # A child's ru_maxrss starts at its parent's, so the command reports its own peak.
 COMMAND = """
-from fastcc.cli import main
-main(standalone_mode=False)
+from fastcc.cli.commands import commands
+commands(standalone_mode=False)
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import gc
 import json
 import sys
 from collections.abc import Callable, Iterator
@@ -24,12 +25,10 @@ _MAP_CELLS = 8
 @click.option("--csv", "as_csv", is_flag=True, help="Comma-separated values.")
 def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
     """Print the light in each picture."""
-    from ..io.batch import start_estimating
-
     if as_json and as_csv:
         raise click.UsageError("give --json or --csv, not both")
     show = _print_json if as_json else _print_csv if as_csv else _print_rows
-    _run(start_estimating, options, lambda outcomes: show(map(_record, outcomes)))
+    _run(_batch_api().start_estimating, options, lambda outcomes: show(map(_record, outcomes)))
 
 
 @click.command()
@@ -49,14 +48,25 @@ def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
 @click.option("--overwrite", is_flag=True, help="Allow replacing inputs, and files not made from them.")
 def balance(**options: Any) -> None:
     """Correct each picture. Run it again to resume."""
-    from ..io.batch import start_balancing
 
     def summarise(outcomes: Iterator["Outcome"]) -> None:
         skipped = [outcome.skipped for outcome in outcomes]
         done = f", {sum(skipped)} already done" if any(skipped) else ""
         click.echo(f"{skipped.count(False)} corrected{done}: {printable(options['output'])}")
 
-    _run(start_balancing, options, summarise)
+    _run(_batch_api().start_balancing, options, summarise)
+
+
+def _batch_api() -> Any:
+    """Numba's import makes many lasting objects. Never scanning them saves a third of start-up."""
+    gc.disable()
+    try:
+        from ..io import batch
+
+        gc.freeze()
+        return batch
+    finally:
+        gc.enable()
 
 
 def _run(

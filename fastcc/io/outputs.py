@@ -77,15 +77,25 @@ def plan_targets(entries: list[Entry], folder: Path, suffix: str | None, overwri
     sources = {_identity(entry.path) for entry in entries}
     taken: set[str] = set()
     targets = {}
+    # Files of one name share a search: the candidates left, and those passed over as another source's.
+    searches: dict[tuple, tuple[Iterator[Path], dict[bytes, Path]]] = {}
     # Files that keep their whole name choose first, so that a.CR2 never takes a.JPG's.
     for path, subfolder, _ in sorted(entries, key=lambda e: _suffix(e.path, suffix) != e.path.suffix):
-        for target in _candidates(path, folder / subfolder, _suffix(path, suffix)):
-            # Memory cards, Windows and macOS ignore case, and macOS the form of accents.
-            key = unicodedata.normalize("NFC", str(target)).casefold()
-            if key not in taken and _is_free(target, path, sources, overwrite):
-                taken.add(key)
-                targets[path] = target
-                break
+        place = folder / subfolder, _suffix(path, suffix)
+        fresh, passed = searches.setdefault((path.name, *place), (_candidates(path, *place), {}))
+        target = passed.pop(source_digest(path), None)
+        while target is None or _folded(target) in taken:
+            target = next(fresh)
+            if same_file(target, path):
+                continue
+            # Another card's IMG_0001.JPG, from an earlier run, keeps its output.
+            stamp = None if overwrite else read_stamp(target)
+            if _identity(target) in sources:
+                target = None
+            elif stamp and stamp.source != source_digest(path):
+                passed[stamp.source], target = target, None
+        taken.add(_folded(target))
+        targets[path] = target
     return targets
 
 
@@ -102,14 +112,9 @@ def without_earlier_outputs(entries: list[Entry], folder: Path) -> list[Entry]:
     return [entry for entry in entries if not is_output(entry)]
 
 
-def _is_free(target: Path, source: Path, sources: set, overwrite: bool) -> bool:
-    if same_file(target, source):
-        return True
-    if _identity(target) in sources:
-        return False
-    # Another card's IMG_0001.JPG, from an earlier run, keeps its output.
-    stamp = None if overwrite else read_stamp(target)
-    return stamp is None or stamp.source == source_digest(source)
+def _folded(path: Path) -> str:
+    """Memory cards, Windows and macOS ignore case, and macOS the form of accents."""
+    return unicodedata.normalize("NFC", str(path)).casefold()
 
 
 def _identity(path: Path) -> tuple[int, int] | str:

@@ -1,6 +1,7 @@
 """A frame that came from a file."""
 
 import copy
+import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +37,13 @@ class Photo(Frame):
             from .developing import develop
 
             return develop(self, light)
-        if isinstance(light, Field):
-            return self.holding(balance(self, light))
-        # One light is the same whichever way up, and stored order is several times faster to walk.
+        # Stored order is several times faster to walk, and to write.
         stored = self.holding(as_stored(self.data, self.orientation))
+        if isinstance(light, Field):
+            uv = np.stack([as_stored(plane, self.orientation) for plane in light.uv])
+            turned = (stored.height, stored.width) != (self.height, self.width)
+            height, width = (light.width, light.height) if turned else (light.height, light.width)
+            light = dataclasses.replace(light, uv=uv, height=height, width=width)
         return self.holding(upright(balance(stored, light), self.orientation))
 
     def holding(self, pixels: np.ndarray) -> "Photo":

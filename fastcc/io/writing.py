@@ -90,11 +90,13 @@ def _fitted(pixels: np.ndarray, metadata: Metadata, frame: Frame, kind: str) -> 
 
     reduced = np.empty(pixels.shape, np.uint16 if kind == "png" else np.uint8)
     white = frame.white or (1.0 if dtype.kind == "f" else np.iinfo(dtype).max)
+    black = np.array(frame.black, np.float32)[[0, 1, 3]] / np.float32(white)
     # Eight linear bits would band, and viewers would show them dark.
     needs_curve = kind == "jpeg" and frame.encoding in ("camera", "linear")
     for top in range(0, len(pixels), _STRIP_ROWS):
         strip = np.nan_to_num(pixels[top : top + _STRIP_ROWS].astype(np.float32) / np.float32(white))
         if needs_curve:
-            strip[..., :3] = SRGB_CURVE.encode(in_srgb_primaries(strip[..., :3], frame))
+            linear = (strip[..., :3] - black) / (1 - black)
+            strip[..., :3] = SRGB_CURVE.encode(in_srgb_primaries(linear, frame))
         reduced[top : top + _STRIP_ROWS] = strip.clip(0, 1) * np.iinfo(reduced.dtype).max + 0.5
     return reduced, dataclasses.replace(metadata, bits=None, icc=None if needs_curve else metadata.icc)

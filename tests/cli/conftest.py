@@ -1,7 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
-from fastcc.cli import main
+from fastcc.cli.commands import commands
 
 
 @pytest.fixture
@@ -10,7 +10,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def invoke(*arguments, status=0):
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        result = CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False)
         assert result.exit_code == status, result.output
         return result
 

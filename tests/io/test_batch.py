@@ -49,6 +49,10 @@ def test_files_that_would_share_a_name_all_survive(tmp_path):
     later = contents(tmp_path / "out")
     assert len(later) == 4
     assert first.items() < later.items()
+    assert all(
+        outcome.skipped
+        for outcome in balance_files([tmp_path / "three", tmp_path / "one/a.JPG"], tmp_path / "out")
+    )
 
 
 def test_a_run_resumes_and_redoes_only_what_changed(folder, tmp_path):

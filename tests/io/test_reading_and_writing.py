@@ -77,6 +77,14 @@ def test_orientation_exif_and_profile_are_kept(tmp_path, orientation, suffix):
         assert image.info["dpi"] == pytest.approx((300, 300), abs=0.1)
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_map_turns_with_the_stored_pixels(tmp_path, orientation):
+    photo = fastcc.read(save_jpeg(tmp_path / "in.jpg", exif=described(orientation)))
+    uv = np.random.default_rng(0).normal(0, 0.2, (2, 3, 5)).astype(np.float32)
+    field = fastcc.Field(uv, fastcc.estimate(photo), photo.height, photo.width)
+    np.testing.assert_allclose(photo.balanced(field).data, fastcc.balance(photo, field), atol=1)
+
+
 def test_a_profile_of_several_segments_is_kept(tmp_path):
     icc = profiles.standard("adobergb") + bytes(150_000)
     fastcc.write(tmp_path / "out.jpg", fastcc.read(save_jpeg(tmp_path / "in.jpg", icc_profile=icc)))

@@ -32,11 +32,11 @@ class _Group(click.Group):
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fastcc")
-def main() -> None:
+def commands() -> None:
     """Automatic white balance: estimate the colour of the light, and correct for it."""
 
 
-@main.command()
+@commands.command()
 @click.option(
     "-o",
     "--output",
@@ -51,7 +51,7 @@ def demo(output: Path) -> None:
     run(output)
 
 
-@main.command()
+@commands.command()
 def warmup() -> None:
     """Compile the kernels now, as when building a device image."""
     from ..warmup import warmup as compile_kernels
