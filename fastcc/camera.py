@@ -71,7 +71,8 @@ class Camera:
     @functools.cached_property
     def from_srgb(self) -> np.ndarray:
         """Undoes the camera's colour matrix: from linear sRGB to white-balanced sensor RGB."""
-        return _scaled(self.xyz_to_camera @ np.linalg.inv(XYZ_TO_SRGB), np.ones(3), np.ones(3))
+        matrix = self.xyz_to_camera @ np.linalg.inv(XYZ_TO_SRGB)
+        return _scaled(matrix, np.ones(3), np.ones(3)).astype(np.float32)
 
     @functools.cached_property
     def _to_xyz(self) -> np.ndarray:

@@ -2,45 +2,47 @@
 
 import copy
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .colour import positive_rgb, to_uv
+from .colour import to_uv
 from .errors import FastccError
 from .frame import Frame
 from .kernels.linearisation import convert
-from .kernels.watching import totals
+from .kernels.watching import divide, totals
 from .sampling import Samples, sample
 
 # Beyond any light that samples can show, and well inside float32.
-_MOST_GAIN = 1e9
+_LEAST_GAIN, _MOST_GAIN = 1e-9, 1e9
 # Gains must move this far in log-chroma for their effect to stand out from the scene's own changes.
 _CLEAR_MOVE = 0.05
 # By how much a camera's processing may multiply saturation, and matrices that undo each.
 _STRENGTHS = np.array([1.0, 1.5, 2.0, 2.6, 3.3, 4.2])[:, None, None]
-_UNDOINGS = np.eye(3) / _STRENGTHS + (1 - 1 / _STRENGTHS) * np.array([0.25, 0.5, 0.25])
+_UNDOINGS = (np.eye(3) / _STRENGTHS + (1 - 1 / _STRENGTHS) * (0.25, 0.5, 0.25)).astype(np.float32)
 # Only a strong matrix pushes a whole picture out of gamut.
 _CRUSHING = 3
 
 
 def red_and_blue(applied: ArrayLike) -> tuple[float, float]:
     """Gains (r, g, b), or libcamera's `ColourGains` (r, b), as red and blue against green."""
-    gains = applied.tolist() if isinstance(applied, np.ndarray) else applied
-    if isinstance(gains, (tuple, list)) and len(gains) == 2:
-        gains = (gains[0], 1.0, gains[1])
-    red, green, blue = positive_rgb(gains, "applied").tolist()
-    red, blue = red / green, blue / green
-    if not (1 / _MOST_GAIN < red < _MOST_GAIN and 1 / _MOST_GAIN < blue < _MOST_GAIN):
-        raise FastccError(f"applied gains must be within {_MOST_GAIN:g} times of green's; got {applied!r}")
-    return red, blue
+    gains: Any = applied.tolist() if isinstance(applied, np.ndarray) else applied
+    try:
+        red, green, blue = (gains[0], 1.0, gains[1]) if len(gains) == 2 else gains
+        red, blue = float(red / green), float(blue / green)
+        if green > 0 and _LEAST_GAIN < red < _MOST_GAIN and _LEAST_GAIN < blue < _MOST_GAIN:
+            return red, blue
+    except (TypeError, ValueError, LookupError, ZeroDivisionError):
+        pass
+    raise FastccError(f"applied must be positive gains (red, 1, blue) or (red, blue); got {applied!r}")
 
 
 def undo_gains(planes: np.ndarray, gains: tuple[float, float], from_srgb: np.ndarray | None) -> None:
     """Models expect natural lights, so they must see a frame as it was before its gains and matrix."""
-    matrix = np.zeros((3, 3), np.float32)
-    matrix[0, 0], matrix[1, 1], matrix[2, 2] = 1 / gains[0], 1, 1 / gains[1]
-    convert(planes, matrix if from_srgb is None else (matrix @ from_srgb).astype(np.float32))
+    if from_srgb is not None:
+        convert(planes, from_srgb)
+    divide(planes, *gains)
 
 
 def crushed_samples(

@@ -52,8 +52,13 @@ class RgbPixels:
         return self.data[:, :, 2::-1] if self.red else self.data
 
     def gather(self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray) -> None:
-        gatherer = gathering.block_gatherer if blocks else gathering.pixel_gatherer
-        gatherer(self.data.dtype)(_as_words(self.data), self.red, rows, columns, out)
+        data = self.data
+        if blocks:
+            down, across, _ = data.strides
+            gatherer = gathering.block_gatherer(data.dtype, abs(down) < abs(across))
+        else:
+            gatherer = gathering.pixel_gatherer(data.dtype)
+        gatherer(_as_words(data), self.red, rows, columns, out)
 
 
 class BayerPixels:

@@ -50,41 +50,50 @@ def pixel_gatherer(dtype: np.dtype) -> Kernel:
 
 
 @functools.cache
-def block_gatherer(dtype: np.dtype) -> Kernel:
-    """As `pixel_gatherer`, but reads the means of 2×2 blocks, which halve the noise."""
-    storage, size = storage_of(dtype), dtype.itemsize
+def block_gatherer(dtype: np.dtype, by_columns: bool) -> Kernel:
+    """As `pixel_gatherer`, but reads the means of 2×2 blocks, which halve the noise.
+
+    `by_columns` suits Fortran order: a band of rows is then read one column at a time.
+    """
+    storage, size, band = storage_of(dtype), dtype.itemsize, 32 if by_columns else 1
 
     def gather(words: np.ndarray, first: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
         width = len(columns)
-        pairs = np.empty((2, 6 * width), words.dtype)
         packed = words.shape[2] == 3 and words.strides[1] == 3 * size and words.strides[2] == size
-        for i in range(len(rows)):
-            y = rows[i]
-            if packed:
+        # The spare words keep the rows from competing for one set of the cache.
+        pairs = np.empty((band, 2, 6 * width + 8), words.dtype)
+        for top in range(0, len(rows), band):
+            y, height = rows[top], min(band, len(rows) - top) if by_columns else 1
+            if packed and not by_columns:
                 upper, lower = adjacent(words[y]), adjacent(words[y + _NEXT])
                 for j in range(width):
                     # Reading all before writing any lets six words move as one.
                     above, below = _six(upper, columns[j]), _six(lower, columns[j])
                     for k in range(6):
-                        pairs[0, np.uint64(6 * j + k)] = above[k]
+                        pairs[0, 0, np.uint64(6 * j + k)] = above[k]
                     for k in range(6):
-                        pairs[1, np.uint64(6 * j + k)] = below[k]
+                        pairs[0, 1, np.uint64(6 * j + k)] = below[k]
             else:
                 for j in range(width):
-                    for k in range(6):
-                        x = np.uint32(columns[j] + k // 3)
-                        pairs[0, np.uint64(6 * j + k)] = words[y, x, k % 3]
-                        pairs[1, np.uint64(6 * j + k)] = words[y + _NEXT, x, k % 3]
-            for j in range(width):
-                peak = ZERO
-                for channel in range(3):
-                    left, right = np.uint64(6 * j + channel), np.uint64(6 * j + 3 + channel)
-                    a, b = number(pairs[0, left], storage), number(pairs[0, right], storage)
-                    c, d = number(pairs[1, left], storage), number(pairs[1, right], storage)
-                    negative = storage[0] != UNSIGNED and smaller(smaller(a, b), smaller(c, d)) < ZERO
-                    out[abs(first - channel), i, j] = -INFINITY if negative else (a + b + c + d) * _QUARTER
-                    peak = larger(peak, larger(larger(a, b), larger(c, d)))
-                out[3, i, j] = peak
+                    for i in range(height):
+                        y = rows[np.uint64(top + i)]
+                        for k in range(6):
+                            x = np.uint32(columns[j] + k // 3)
+                            pairs[i, 0, np.uint64(6 * j + k)] = words[y, x, k % 3]
+                            pairs[i, 1, np.uint64(6 * j + k)] = words[y + _NEXT, x, k % 3]
+            for i in range(height):
+                row = np.uint64(top + i)
+                for j in range(width):
+                    peak = ZERO
+                    for channel in range(3):
+                        left, right = np.uint64(6 * j + channel), np.uint64(6 * j + 3 + channel)
+                        a, b = number(pairs[i, 0, left], storage), number(pairs[i, 0, right], storage)
+                        c, d = number(pairs[i, 1, left], storage), number(pairs[i, 1, right], storage)
+                        negative = storage[0] != UNSIGNED and smaller(smaller(a, b), smaller(c, d)) < ZERO
+                        mean = (a + b + c + d) * _QUARTER
+                        out[abs(first - channel), row, j] = -INFINITY if negative else mean
+                        peak = larger(peak, larger(larger(a, b), larger(c, d)))
+                    out[3, row, j] = peak
 
     return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *_GRID)
 
@@ -96,17 +105,26 @@ def _six(line: np.ndarray, column: np.uint32) -> tuple:
 
 
 @inline
-def _unpack_pair(octets: np.ndarray, y: np.uint32, x: np.uint32, bits: int) -> tuple[int, int]:
-    """CSI-2 stores a group's high bytes first, then all their low bits, least significant first."""
+def _unpack(octets: np.ndarray, y: np.uint32, columns: np.ndarray, bits: int, quads: np.ndarray) -> None:
+    """CSI-2 stores a group's high bytes first, then all their low bits, least significant first.
+
+    Fills the first four rows of `quads`, and uses the other two for each line's low bits.
+    """
     spare = bits - 8
     group = 2 if bits == 12 else 4
-    place, start = np.int64(x) % group, np.int64(x) // group * (group * bits // 8)
-    low = np.int64(octets[y, start + group])
-    if bits == 14:
-        low |= np.int64(octets[y, start + 5]) << 8 | np.int64(octets[y, start + 6]) << 16
-    low >>= place * spare
-    left, right = np.int64(octets[y, start + place]), np.int64(octets[y, start + place + 1])
-    return left << spare | low & (1 << spare) - 1, right << spare | low >> spare & (1 << spare) - 1
+    for j in range(len(columns)):
+        place, start = np.int64(columns[j]) % group, np.int64(columns[j]) // group * (group * bits // 8)
+        high, low = start + place, start + group + place * spare // 8
+        for line in range(2):
+            row = np.uint32(y + line)
+            quads[2 * line, j], quads[2 * line + 1, j] = octets[row, high], octets[row, high + 1]
+            more = np.int64(octets[row, low + 1]) if bits == 14 else 0
+            quads[4 + line, j] = np.int64(octets[row, low]) | more << 8
+    for site in range(4):
+        for j in range(len(columns)):
+            shift = np.int64(columns[j]) % group * spare % 8 + site % 2 * spare
+            low_bits = np.int64(quads[4 + site // 2, j]) >> shift & (1 << spare) - 1
+            quads[site, j] = np.int64(quads[site, j]) << spare | low_bits
 
 
 @functools.cache
@@ -120,16 +138,16 @@ def bayer_gatherer(dtype: np.dtype, packed_bits: int) -> Kernel:
 
     def gather(words: np.ndarray, site: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
         width = len(columns)
-        quads = np.empty((4, width), word)
+        quads = np.empty((6, width), word)
         for i in range(len(rows)):
-            for line in range(2):
-                y = np.uint32(rows[i] + line)
+            y = rows[i]
+            if packed_bits:
+                _unpack(words, y, columns, packed_bits, quads)
+            else:
                 for j in range(width):
                     x = columns[j]
-                    if packed_bits:
-                        quads[2 * line, j], quads[2 * line + 1, j] = _unpack_pair(words, y, x, packed_bits)
-                    else:
-                        quads[2 * line, j], quads[2 * line + 1, j] = words[y, x], words[y, x + _NEXT]
+                    quads[0, j], quads[1, j] = words[y, x], words[y, x + _NEXT]
+                    quads[2, j], quads[3, j] = words[y + _NEXT, x], words[y + _NEXT, x + _NEXT]
             for j in range(width):
                 red, blue = number(quads[site, j], storage), number(quads[site ^ 3, j], storage)
                 green, other_green = number(quads[site ^ 1, j], storage), number(quads[site ^ 2, j], storage)

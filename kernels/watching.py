@@ -1,8 +1,8 @@
-"""What a tracker asks of each frame, besides its light."""
+"""What a tracker does with each frame's planes, besides finding their light."""
 
 import numpy as np
 
-from .arithmetic import HALF, ONE, ZERO, smaller
+from .arithmetic import HALF, ONE, ZERO, as_bits, from_bits, larger, smaller
 from .compilation import kernel
 
 _STANDARD_ERRORS = 4
@@ -40,3 +40,18 @@ def totals(planes: np.ndarray) -> tuple[float, float, float]:
     for i in range(flat.shape[1]):
         red, green, blue = red + flat[0, i], green + flat[1, i], blue + flat[2, i]
     return float(red), float(green), float(blue)
+
+
+@kernel
+def divide(planes: np.ndarray, red_gain: float, blue_gain: float) -> None:
+    """Take gains out of planes (3, h, w) in place, and rescale them to a maximum of 1."""
+    flat = planes.reshape(3, planes.shape[1] * planes.shape[2])
+    red, blue = np.float32(1 / red_gain), np.float32(1 / blue_gain)
+    top = as_bits(np.float32(1e-20))
+    for i in range(flat.shape[1]):
+        top = max(top, as_bits(larger(larger(flat[0, i] * red, flat[1, i]), flat[2, i] * blue)))
+    green = ONE / from_bits(top)
+    for i in range(flat.shape[1]):
+        flat[0, i] *= red * green
+        flat[1, i] *= green
+        flat[2, i] *= blue * green

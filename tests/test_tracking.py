@@ -8,12 +8,12 @@ import pytest
 import fastcc
 from fastcc import Camera, FastccError, Frame, Tracker
 from fastcc.colour import REFERENCE_WHITE, SRGB_TO_REFERENCE, angular_error
-from fastcc.kernels.watching import coherence, totals
+from fastcc.kernels.watching import coherence, divide, totals
 from tests import buffers
 from tests.scenes import LIGHT, scene
 from tests.streams import WARMER, Isp, expose, pan, with_red_object
 
-SCENE = scene(96, 128) * 0.6
+SCENE = scene(128, 128) * 0.6
 COLOUR_MATRIX = np.linalg.inv(SRGB_TO_REFERENCE / REFERENCE_WHITE[:, None])
 
 
@@ -41,6 +41,9 @@ def test_the_kernels_against_numpy():
     pairs = np.array([planes[1].ravel()[:-65], planes[1].ravel()[65:]])
     assert coherence(planes) == pytest.approx(np.corrcoef(pairs[:, pairs.all(axis=0)])[0, 1], abs=1e-3)
     np.testing.assert_allclose(totals(planes), planes.sum(axis=(1, 2)), rtol=1e-4)
+    expected = planes / np.array([0.2, 1, 3])[:, None, None]
+    divide(planes, 0.2, 3.0)
+    np.testing.assert_allclose(planes, expected / expected.max(), rtol=1e-5)
     assert coherence(np.ones((3, 9, 9), np.float32)) == coherence(np.ones((3, 1, 1), np.float32)) == 0
 
 
@@ -128,7 +131,7 @@ def test_lock_unlock_and_reset():
 
 
 def test_masks():
-    left = np.broadcast_to(np.arange(128) < 64, (96, 128))
+    left = np.broadcast_to(np.arange(128) < 64, (128, 128))
     assert Tracker(mask=left).update(SCENE) == fastcc.estimate(SCENE, mask=left)
     assert Tracker(mask=left).update(SCENE, mask=~left) == fastcc.estimate(SCENE, mask=~left)
 
