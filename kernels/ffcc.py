@@ -1,7 +1,8 @@
 """FFCC's forward pass: histograms, their convolution with learned filters, and the posterior.
 
 `weights` has rows of 2n² floats. There is one for each pair of histograms X₀, X₁: the spectrum of
-F₀ − iF₁ over n², because Re((X₀ + iX₁) ⊛ (F₀ − iF₁)) = X₀ ⊛ F₀ + X₁ ⊛ F₁. The last is the gain, then the bias.
+F₀ − iF₁ over n², because Re((X₀ + iX₁) ⊛ (F₀ − iF₁)) = X₀ ⊛ F₀ + X₁ ⊛ F₁.
+The last row is the gain, then the bias.
 """
 
 import numpy as np

@@ -10,6 +10,9 @@ import numpy as np
 from ..errors import FastccError
 from ..kernels.deviation import local_deviation
 
+# How many samples away the widest neighbourhood reads.
+REACH = 4
+
 
 def _box_sum(planes: np.ndarray, down: int, across: int) -> np.ndarray:
     _, height, width = planes.shape
@@ -33,7 +36,7 @@ def _sharpened(planes: np.ndarray) -> np.ndarray:
 
 
 def _highlights(planes: np.ndarray) -> np.ndarray:
-    return np.cbrt(_blur(planes * planes * planes, _usable(planes), 9))
+    return np.cbrt(_blur(planes * planes * planes, _usable(planes), 2 * REACH + 1))
 
 
 def _spread(planes: np.ndarray) -> np.ndarray:

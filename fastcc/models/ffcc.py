@@ -1,5 +1,6 @@
-"""Fast Fourier Color Constancy (Barron and Tsai 2017), and its integral form for windows (Wei et al. 2025)."""
+"""Fast Fourier Color Constancy (Barron and Tsai 2017) and its integral form, IFFCC (Wei et al. 2025)."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,11 +13,13 @@ from ..kernels.fourier import make_plan, spectrum_order
 from ..kernels.histograms import Grid
 from ..kernels.integral import locate_windows
 from ..posterior import UNKNOWN, Posterior
-from .augmented import augment, checked_names
+from .augmented import REACH, augment, checked_names
 from .estimator import Arrays, Estimator, checked
 from .shot_network import UNITS, ShotNetwork
 
 BINS = (16, 32, 64, 128)
+# The integral table has two histograms for each column of windows, so a wide frame is taken in parts.
+_COLUMNS_AT_ONCE = 64
 
 
 def to_weights(maps: np.ndarray) -> np.ndarray:
@@ -58,6 +61,12 @@ class Ffcc(Estimator):
     def locate_windows(
         self, planes: np.ndarray, rows: np.ndarray, columns: np.ndarray, shot: Shot
     ) -> np.ndarray:
+        if len(columns) > _COLUMNS_AT_ONCE:
+            parts = []
+            for part in np.array_split(columns, math.ceil(len(columns) / _COLUMNS_AT_ONCE)):
+                left, right = max(0, part[0, 0] - REACH), part[-1, 1] + REACH
+                parts.append(self.locate_windows(planes[:, :, left:right], rows, part - left, shot))
+            return np.concatenate(parts, axis=1)
         cuts = np.array(sorted(set(columns.ravel().tolist())))
         posteriors = np.empty((len(rows), len(columns), 5))
         posteriors[:] = UNKNOWN

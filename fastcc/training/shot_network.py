@@ -14,8 +14,12 @@ from .ffcc_objective import Objective
 _HIDDEN = 0.08
 
 
-def shots_of(data: Dataset, indices: np.ndarray) -> list[Shot]:
-    """The metadata of these images."""
+def shots_of(data: Dataset, metadata: bool, depth: int) -> tuple[list[Shot], int | None]:
+    """Each image's metadata and the network's depth, which is None if there is to be no network."""
+    if not metadata:
+        if depth != 2:
+            raise FastccError(f"depth={depth!r} is the depth of the metadata network; add metadata=True")
+        return [UNKNOWN_SHOT] * len(data), None
     shots = [frame.shot for frame in data.images]
     if data.cameras is not None:
         named = zip(shots, data.cameras, strict=True)
@@ -25,7 +29,7 @@ def shots_of(data: Dataset, indices: np.ndarray) -> list[Shot]:
             "metadata=True, but no image has any; give each Frame a camera_name, shutter, f_number or iso, "
             "or add such columns to labels.csv"
         )
-    return [shots[index] for index in indices]
+    return shots, depth
 
 
 class JointObjective:
