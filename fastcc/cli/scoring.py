@@ -9,7 +9,8 @@ from ..maps import estimate_map
 from ..models import BUNDLED, Model, ModelLike, load_model
 from ..models.catalogue import LEARNING_FREE
 from ..training import Dataset, Scores, cross_validate, score, statistics
-from ..training.overlap import shared_sets
+from ..training.overlap import share_images
+from ..training.recipes import TRAINING_SETS
 
 _HEADERS = ("model", "mean", "median", "trimean", "best 25%", "worst 25%", "images", "failed", "held out")
 
@@ -60,7 +61,14 @@ def table(results: list[Result]) -> tuple[tuple[str, ...], list[list[Any]]]:
 def _seen(data: Dataset, model: Model, skip: int = 0) -> list[str]:
     if "sets" not in model.trained_on and model.method not in LEARNING_FREE:
         return ["unrecorded images"]
-    return shared_sets(data.describe(), model.trained_on.get("sets", [])[skip:])
+    scored = data.describe()
+    return [
+        str(other.get("name") or "unnamed")
+        for other in model.trained_on.get("sets", [])[skip:]
+        # The published sets also circulate with other labels and file names.
+        if share_images(scored, other)
+        or (other.get("name") in TRAINING_SETS and other.get("images") == len(data))
+    ]
 
 
 def _score(data: Dataset, model: ModelLike) -> Scores:

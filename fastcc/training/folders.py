@@ -111,7 +111,7 @@ class _Files:
         }
         frame = read(self._path(label, "file"), **self._declared | levels)
         given: tuple[Any, ...] = (label.text.get("camera"), *map(label.numbers.get, EXPOSURE))
-        frame.shot = Shot(*(ours or theirs for ours, theirs in zip(given, frame.shot, strict=True)))
+        frame.shot = Shot._make(ours or theirs for ours, theirs in zip(given, frame.shot, strict=True))
         self._latest = index, frame
         return frame
 

@@ -1,7 +1,7 @@
 """Telling whether a model was trained on the images that it is scored on."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -19,17 +19,9 @@ def fingerprints(names: Sequence[str], illuminants: np.ndarray) -> str:
     return " ".join(f"{zlib.crc32(label.encode(errors='replace')):08x}" for label in labels)
 
 
-def shared_sets(scored: dict[str, Any], trained: Iterable[dict[str, Any]]) -> list[str]:
-    """The names of the `trained` sets that hold images of the `scored` one. All are `Dataset.describe()`."""
-    return sorted({str(other.get("name") or "unnamed") for other in trained if _overlap(scored, other)})
-
-
-def _overlap(first: dict[str, Any], second: dict[str, Any]) -> bool:
-    marks = [set(record.get("fingerprints", "").split()) for record in (first, second)]
-    # Among thousands of 32-bit words, one pair may match by chance.
-    if len(marks[0] & marks[1]) > (len(marks[0]) * len(marks[1]) > 10**6):
-        return True
-    # The same scenes relabelled or renamed, as in the two editions of the ColorChecker set.
-    names = sorted((str(record.get("name", "")).casefold() for record in (first, second)), key=len)
-    related = bool(names[0]) and names[0] in names[1]
-    return first["images"] == second.get("images") and (related or not all(marks))
+def share_images(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    """Whether two `Dataset.describe()` records have an image in common."""
+    ours, theirs = (set(record.get("fingerprints", "").split()) for record in (first, second))
+    # Among thousands of 32-bit words, a pair may match by chance.
+    by_chance = len(ours) * len(theirs) / 2**32
+    return len(ours & theirs) > (0 if by_chance < 1e-3 else 2 + 5 * by_chance)

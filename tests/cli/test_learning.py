@@ -72,6 +72,7 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(run, folder, tmp_p
     options = ("-m", "gray-world", "--leave-camera-out", "ffcc", "--report", "r.html", "--json")
     _, left_out = results(run("evaluate", folder, *options))
     data = fastcc.load_dataset(folder)
+    assert left_out["held_out"]
     assert left_out["mean"] == pytest.approx(statistics(cross_validate(data, "ffcc", data.cameras)).mean)
     page = (tmp_path / "r.html").read_text()
     assert "&lt;img src=x&gt;" in page
