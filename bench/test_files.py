@@ -56,7 +56,7 @@ def test_light_from_simulated_x_trans(race, tmp_path):
     race_raw(race, save_dng(tmp_path / "a.dng", scene(1000, 1500), X_TRANS))
 
 
-@pytest.mark.parametrize("count", [12, 48])
+@pytest.mark.parametrize("count", [10, 40])
 def test_folder_lights(race, shared, tmp_path, count):
     folder = jpeg_folder(shared, tmp_path / "in", count)
     race(
@@ -67,7 +67,7 @@ def test_folder_lights(race, shared, tmp_path, count):
     )
 
 
-@pytest.mark.parametrize("count", [12, 48])
+@pytest.mark.parametrize("count", [10, 40])
 def test_folder_correction(race, shared, tmp_path, count):
     folder = jpeg_folder(shared, tmp_path / "in", count)
 

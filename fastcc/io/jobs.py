@@ -124,7 +124,7 @@ def _balance(source: Path, target: Path, estimating: Estimating, writing: Writin
             )
         note = f"only the first of its {photo.metadata.pictures} pictures was corrected"
     light = estimating.find_light(photo)
-    corrected = photo.balanced(light)
+    corrected = photo.balanced(light, reuse=not writing.compare)
     corrected.metadata = dataclasses.replace(corrected.metadata, stamp=bytes(stamp))
     target.parent.mkdir(parents=True, exist_ok=True)
     # The output comes last, since it is what marks this file as finished.

@@ -1,7 +1,7 @@
 """JPEG files. Pillow reads the header, and libjpeg-turbo works straight on arrays, without the GIL."""
 
 import struct
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import imagecodecs
 import numpy as np
@@ -84,6 +84,8 @@ def encode(file: BinaryIO, pixels: np.ndarray, metadata: Metadata, quality: int)
         if len(body) > _LONGEST_SEGMENT:
             raise FastccError("its EXIF or XMP is over the 64 KB that a JPEG can hold; write a PNG or TIFF")
         file.write(struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body)
-    data = imagecodecs.jpeg8_encode(pixels, quality, subsampling=extras.subsampling, optimize=False)
+    # libjpeg-turbo's bound, in untouched pages: a growing buffer would be copied again and again.
+    room: Any = np.empty(6 * (pixels.shape[0] + 16) * (pixels.shape[1] + 16) + 2048, np.uint8)
+    data = imagecodecs.jpeg8_encode(pixels, quality, subsampling=extras.subsampling, optimize=False, out=room)
     # The encoder starts with a JFIF segment of its own.
-    file.write(memoryview(data)[4 + int.from_bytes(data[4:6]) :])
+    file.write(memoryview(data)[4 + int.from_bytes(bytes(data[4:6])) :])

@@ -23,10 +23,11 @@ class Photo(Frame):
     orientation = 1
     raw_path: Path | None = None
 
-    def balanced(self, light: Any = None) -> "Photo":
+    def balanced(self, light: Any = None, reuse: bool = False) -> "Photo":
         """A corrected copy, ready for `write`. A RAW file is developed to 16-bit sRGB.
 
         `light` is a `Light`, a `Field` or an RGB triple; by default it is estimated.
+        `reuse` lets the result take this photo's memory, which then no longer holds the original.
         """
         from ..balancing import balance
         from ..estimation import estimate
@@ -44,7 +45,8 @@ class Photo(Frame):
             turned = (stored.height, stored.width) != (self.height, self.width)
             height, width = (light.width, light.height) if turned else (light.height, light.width)
             light = dataclasses.replace(light, uv=uv, height=height, width=width)
-        return self.holding(upright(balance(stored, light), self.orientation))
+        out = stored.data if reuse and stored.data.flags.writeable else None
+        return self.holding(upright(balance(stored, light, out), self.orientation))
 
     def holding(self, pixels: np.ndarray) -> "Photo":
         """Other upright RGB or RGBA pixels, with this photo's levels, colour space and metadata."""

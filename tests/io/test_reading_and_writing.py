@@ -85,6 +85,15 @@ def test_a_map_turns_with_the_stored_pixels(tmp_path, orientation):
     np.testing.assert_allclose(photo.balanced(field).data, fastcc.balance(photo, field), atol=1)
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (1, 500), (200, 300)])
+def test_the_least_compressible_jpeg_is_written_whole(tmp_path, shape):
+    noise = np.random.default_rng(0).choice(np.array([0, 255], np.uint8), (*shape, 3))
+    like = fastcc.read(save_jpeg(tmp_path / "in.jpg", subsampling=0))
+    fastcc.write(tmp_path / "out.jpg", noise, like, quality=100)
+    assert (tmp_path / "out.jpg").read_bytes().endswith(b"\xff\xd9")
+    np.testing.assert_allclose(fastcc.read(tmp_path / "out.jpg").data, noise, atol=5)
+
+
 def test_a_profile_of_several_segments_is_kept(tmp_path):
     icc = profiles.standard("adobergb") + bytes(150_000)
     fastcc.write(tmp_path / "out.jpg", fastcc.read(save_jpeg(tmp_path / "in.jpg", icc_profile=icc)))
