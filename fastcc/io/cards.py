@@ -32,6 +32,10 @@ def card_light(image: Image, rectangle: Sequence[float], bare_encoding: str | No
     frame = as_frame(image)
     encoding = frame.encoding_under(bare_encoding)
     mask = card_mask(frame, rectangle)
+    x, y, width, height = rectangle
+    # A mosaic's samples borrow from their neighbours, which at the edge are not card.
+    if frame.data.ndim == 2 and min(width, height) >= 8:
+        mask = card_mask(frame, (x + 2, y + 2, width - 4, height - 4))
     samples = sample(frame, encoding, mask)
     if samples.usable == 0 or _mostly_clipped(frame, mask):
         raise FastccError("the gray card is clipped or black; choose another patch, or another exposure")
