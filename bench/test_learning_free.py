@@ -1,4 +1,4 @@
-"""The learning-free methods beside the same estimates made with OpenCV."""
+"""The learning-free methods beside the nearest thing that a few OpenCV calls give, on every pixel."""
 
 import cv2
 import numpy as np
