@@ -8,7 +8,7 @@ The last row is the gain, then the bias.
 import numpy as np
 
 from .arithmetic import ONE, ZERO
-from .compilation import inline, kernel
+from .compilation import inline, kernel, splice
 from .fourier import Plan, fft, inverse_fft, times
 from .histograms import Grid, bin_samples, no_votes, vote
 from .von_mises import fit, softmax, wrapped
@@ -23,7 +23,7 @@ Readout = tuple[float, float]
 Workspace = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
-@inline
+@splice
 def workspace(bins: int) -> Workspace:
     size = 2 * bins * bins
     first, second, third = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
@@ -51,7 +51,7 @@ def apply_filter(spectrum: np.ndarray, weights: np.ndarray, pair: int, total: np
         total[k], total[i] = real + (total[k] if pair else ZERO), imaginary + (total[i] if pair else ZERO)
 
 
-@inline
+@splice
 def posterior(
     counts: np.ndarray,
     samples: int,

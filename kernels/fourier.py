@@ -10,7 +10,7 @@ import functools
 import numpy as np
 
 from .arithmetic import ONE, ZERO
-from .compilation import inline
+from .compilation import inline, splice
 
 # Twiddle factors, then for each stage whether its two bits lie on different axes. That tuple's length
 # fixes n at compile time, without which LLVM cannot tell that the stages are safe to vectorise.
@@ -92,7 +92,7 @@ def _inverse_stage(source: np.ndarray, target: np.ndarray, plan: Plan, stage: in
         target[j + 3 * q], target[j + 7 * q] = br - dr, bi - di
 
 
-@inline
+@splice
 def fft(source: np.ndarray, target: np.ndarray, plan: Plan) -> tuple[np.ndarray, np.ndarray]:
     """Overwrites both arrays. Returns the one that holds the spectrum of `source`, then the other."""
     for stage in range(len(plan[1])):
@@ -101,7 +101,7 @@ def fft(source: np.ndarray, target: np.ndarray, plan: Plan) -> tuple[np.ndarray,
     return source, target
 
 
-@inline
+@splice
 def inverse_fft(source: np.ndarray, target: np.ndarray, plan: Plan) -> tuple[np.ndarray, np.ndarray]:
     """`fft` run backwards, without the division by n²."""
     for stage in range(len(plan[1]) - 1, -1, -1):

@@ -7,7 +7,7 @@ so counting needs no branch. Histograms come in pairs, since two fit in one comp
 import numpy as np
 
 from .arithmetic import HALF, ONE, ZERO, log, smaller
-from .compilation import inline, kernel
+from .compilation import inline, kernel, splice
 from .deviation import local_deviation
 
 # The u and v of bin (0, 0), the width of a bin, and the level that a sample needs in every channel to vote.
@@ -36,7 +36,7 @@ def _bin_image(image: np.ndarray, grid: Grid, bins: int, places: np.ndarray, row
     )
 
 
-@inline
+@splice
 def bin_samples(images: np.ndarray, edges: bool, grid: Grid, bins: int) -> tuple[np.ndarray, tuple]:
     """Each sample's place in the histogram of each of `images` (k, 3, h, w), as (histograms, h·w).
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..frame import Shot
 from ..models.augmented import USUAL
 from ..models.ffcc import Ffcc
 from .dataset import Dataset
@@ -12,8 +11,10 @@ from .distortion import crop
 from .ffcc_design import Design, Example
 from .shot_network import shots_of
 
-# Each photograph gives three examples, until there are this many.
-_ENOUGH = 4000
+# What each batch shows of every photograph. "joined" is a crop with a strip of another scene, relit to match.
+_BATCHES = (("whole",), ("whole", "crop"), ("whole", "joined"), ("crop", "joined"))
+# A set this large needs one view a batch. It also gains from slight random tints, which harm a small one.
+_LARGE, _TINT = 2000, 0.04
 
 
 def fit(
@@ -30,22 +31,19 @@ def fit(
     shots, layers = shots_of(data, metadata, depth)
     design = Design(data.illuminants, len(data), bins, span, histograms, gain, layers)
     rng = np.random.default_rng(seed)
-    return design.solve(_examples(data, shots, design, rng), rng)
+    large = len(data) > _LARGE
 
+    def batch(number: int) -> Iterator[Example]:
+        for view in _BATCHES[number][-1:] if large else _BATCHES[number]:
+            for index, light in enumerate(data.illuminants):
+                tint = np.exp(rng.normal(0, _TINT, 3)) if large else np.ones(3)
+                planes = data.samples(index).planes
+                counts = design.count(planes if view == "whole" else crop(planes, rng, 0.5), tint)
+                if view == "joined":
+                    other = int(rng.integers(len(data)))
+                    guest = data.samples(other).planes
+                    strip = crop(guest, rng, 0.3)[:, : guest.shape[1] // 3 + 1]
+                    counts += design.count(strip, light * tint / data.illuminants[other])
+                yield Example(counts, light * tint, shots[index])
 
-def _examples(
-    data: Dataset, shots: Sequence[Shot], design: Design, rng: np.random.Generator
-) -> Iterator[Example]:
-    """The photographs; a crop of each; then a crop with a strip of another scene under the same light."""
-    for number in range(max(len(data), min(3 * len(data), _ENOUGH))):
-        lap, index = divmod(number, len(data))
-        planes, light = data.samples(index).planes, data.illuminants[index]
-        counts = design.count(crop(planes, rng, 0.5) if lap else planes)
-        if lap == 2:
-            other = int(rng.integers(len(data)))
-            guest = data.samples(other).planes
-            strip = crop(guest, rng, 0.3)[:, : guest.shape[1] // 3 + 1]
-            counts += design.count(
-                strip * (light / data.illuminants[other]).astype(np.float32)[:, None, None]
-            )
-        yield Example(counts, light, shots[index])
+    return design.solve(batch, rng)

@@ -1,11 +1,13 @@
 """The shape of an FFCC model, and fitting one to examples."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..colour import to_uv
 from ..errors import FastccError
@@ -22,7 +24,10 @@ from .shot_network import JointObjective
 DEPTHS = (2, 4, 6)
 # λ for each kind of map, times the number of photographs.
 _PIXEL_STIFFNESS, _EDGE_STIFFNESS, _GAIN_STIFFNESS, _BIAS_STIFFNESS = 2**-16.5, 2**-16, 2**-4, 2**-15.5
-_CONVEX_STEPS, _LIKELIHOOD_STEPS, _BLENDED_STEPS = 6, 40, 64
+# Past this many, smoother weights were still better on held-out images.
+_MOST_PHOTOGRAPHS = 500
+# L-BFGS steps: two stages on a first batch, then rounds on fresh ones. With metadata there is one stage.
+_CONVEX_STEPS, _FIRST_STEPS, _ROUND_STEPS, _BLENDED_STEPS = 6, 12, 18, 64
 
 
 class Example(NamedTuple):
@@ -61,7 +66,7 @@ class Design:
         self.grid = self._grid()
         filters = [_EDGE_STIFFNESS if n in ("spread", "deviation") else _PIXEL_STIFFNESS for n in self.names]
         stiffness = np.array([*filters, _GAIN_STIFFNESS if self.gain else np.inf, _BIAS_STIFFNESS])
-        self.basis = Basis(stiffness / self.photographs, self.bins)
+        self.basis = Basis(stiffness / min(self.photographs, _MOST_PHOTOGRAPHS), self.bins)
 
     def _grid(self) -> Grid:
         chroma = to_uv(self.lights)
@@ -79,9 +84,10 @@ class Design:
         # Rounded as the model file's reader will round them.
         return tuple(np.array([first_u, first_v, width, self.faintest], np.float32).tolist())
 
-    def count(self, planes: np.ndarray) -> np.ndarray:
-        """The histograms of some planes, which are first scaled to a maximum of 1."""
-        scaled = np.ascontiguousarray(planes / (planes.max() or 1), np.float32)
+    def count(self, planes: np.ndarray, gains: ArrayLike = (1, 1, 1)) -> np.ndarray:
+        """The histograms of some planes times RGB `gains`, rescaled to a maximum of 1."""
+        scaled = np.multiply(planes, np.array(gains, np.float32)[:, None, None], order="C")
+        scaled /= scaled.max() or 1
         return count_votes(*augment(scaled, self.names), self.grid, self.bins)
 
     def objective(self, examples: Iterable[Example]) -> tuple[Objective, list[Shot]]:
@@ -101,12 +107,18 @@ class Design:
         places = (to_uv(lights) - self.grid[:2]) / self.grid[2]
         return Objective(stacked, places, self.basis, self.bins, self.grid[2]), shots
 
-    def solve(self, examples: Iterable[Example], rng: np.random.Generator) -> Ffcc:
-        objective, shots = self.objective(examples)
+    def solve(self, batch: Callable[[int], Iterable[Example]], rng: np.random.Generator) -> Ffcc:
+        """Fit `batch(0)` to `batch(3)` in turn. Averaging the last three fits removes much of their noise."""
         if self.depth is None:
+            objective, _ = self.objective(batch(0))
             start = lbfgs(objective.convex, np.zeros(self.basis.size), _CONVEX_STEPS)
-            unknowns, network = lbfgs(objective.likelihood, start, _LIKELIHOOD_STEPS)[None], None
+            fits = [lbfgs(objective.likelihood, start, _FIRST_STEPS)]
+            for number in (1, 2, 3):
+                objective, _ = self.objective(batch(number))
+                fits.append(lbfgs(objective.likelihood, fits[-1], _ROUND_STEPS))
+            unknowns, network = np.mean(fits[1:], axis=0)[None], None
         else:
+            objective, shots = self.objective(itertools.chain(batch(1), batch(2)))
             joint = JointObjective(objective, shots, self.basis.size, int(self.depth), rng)
             unknowns, network = joint.split(lbfgs(joint, joint.start, _BLENDED_STEPS))
         spread = self.spread or (1.08 + 28 / (self.photographs + 10)) ** 2

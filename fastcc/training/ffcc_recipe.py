@@ -13,7 +13,7 @@ from .simulation import Simulator
 
 # On an unseen camera 32 bins are as accurate as 64, in a quarter of the time.
 _BINS = 32
-_EXAMPLES = 24_000
+_BATCH = 12_000
 # The error on a new camera is mostly the camera's, so weights are kept as smooth as for a small set.
 _PHOTOGRAPHS = 200
 # Each domain's span, lean and spread, chosen with NUS held out.
@@ -37,12 +37,12 @@ def fit_domain(name: str, simulator: Simulator, domain: str, seed: int) -> Estim
     usual = np.percentile(lights / lights[:, 1:2], [0.5, 99.5], axis=0)
     design = Design(usual, _PHOTOGRAPHS, _BINS, span, faintest=FAINTEST, lean=lean, spread=spread)
 
-    def examples() -> Iterator[Example]:
-        for _ in range(_EXAMPLES // WINDOWS_A_SCENE if name == "iffcc" else _EXAMPLES):
+    def batch(_: int) -> Iterator[Example]:
+        for _ in range(_BATCH // WINDOWS_A_SCENE if name == "iffcc" else _BATCH):
             planes, light = simulator.draw(domain, rng)
             if name == "iffcc":
                 yield from windows(compose(planes, light, lights, rng), design, rng)
             else:
                 yield Example(design.count(planes), light)
 
-    return design.solve(examples(), rng)
+    return design.solve(batch, rng)

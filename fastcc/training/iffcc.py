@@ -18,8 +18,8 @@ from .shot_network import shots_of
 # Windows share the frame's scale, so a shadow has to vote at a small part of the frame's maximum.
 FAINTEST = 1 / 4096
 WINDOWS_A_SCENE = 4
-# Each photograph gives six scenes, until there are this many.
-_ENOUGH = 1500
+# In each batch a photograph gives three scenes, until there are this many.
+_ENOUGH = 600
 _MAP_GRID = (128, 128)
 _SINGLE_LIGHT = 0.3
 
@@ -45,8 +45,8 @@ def fit(
     rng = np.random.default_rng(seed)
     cameras = np.unique(list(map(str, data.cameras or [""] * len(data))), return_inverse=True)[1]
 
-    def examples() -> Iterator[Example]:
-        for number in range(max(len(data), min(6 * len(data), _ENOUGH))):
+    def batch(_: int) -> Iterator[Example]:
+        for number in range(max(len(data), min(3 * len(data), _ENOUGH))):
             index = number % len(data)
             others = data.illuminants[cameras == cameras[index]]
             scene = mapped.get(index) or compose(
@@ -54,7 +54,7 @@ def fit(
             )
             yield from windows(scene, design, rng, shots[index])
 
-    return design.solve(examples(), rng)
+    return design.solve(batch, rng)
 
 
 def compose(planes: np.ndarray, light: np.ndarray, others: np.ndarray, rng: np.random.Generator) -> Scene:
