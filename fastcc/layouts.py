@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .errors import FastccError
-from .kernels import gathering
+from .kernels import gathering, mosaics
 from .kernels.words import WORDS
 
 RGB_LAYOUTS = ("rgb", "bgr", "rgba", "bgra")
@@ -22,8 +22,6 @@ _BAYER_LAYOUTS = {
     for packing, depths in (("", (8, 10, 12, 14, 16)), ("_CSI2P", (10, 12, 14)))
     for bits in depths
 }
-# Pixels and bytes in one CSI-2 group.
-_GROUPS = {10: (4, 5), 12: (2, 3), 14: (4, 7)}
 # The luma weights of red and blue.
 _YUV_MATRICES = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
 # Luma's black, and the spans of luma and chroma.
@@ -34,6 +32,7 @@ class RgbPixels:
     """(H, W, 3) or (H, W, 4), with any strides."""
 
     __slots__ = ("data", "height", "red", "white", "width")
+    margin = 0
 
     def __init__(self, data: np.ndarray, layout: str, width: int | None) -> None:
         shape = data.shape
@@ -65,6 +64,8 @@ class BayerPixels:
     """A mosaic: (H, W) numbers, or (H, stride) bytes as a driver gives them."""
 
     __slots__ = ("height", "mosaic", "packed_bits", "site", "white", "width")
+    # Pixels beyond its 2×2 block, each way, that a sample reads.
+    margin = 1
 
     def __init__(self, data: np.ndarray, layout: str, width: int | None) -> None:
         if layout not in _BAYER_LAYOUTS:
@@ -73,8 +74,8 @@ class BayerPixels:
         self.packed_bits = bits if packed else 0
         _require_rows(data, layout, bytes_only=packed)
         if packed:
-            groups, spare = divmod(data.shape[1], _GROUPS[bits][1])
-            room = groups * _GROUPS[bits][0]
+            groups, spare = divmod(data.shape[1], mosaics.CSI2_GROUPS[bits][1])
+            room = groups * mosaics.CSI2_GROUPS[bits][0]
             if spare and width is None:
                 raise FastccError(
                     f"{layout} rows of {data.shape[1]} bytes are padded; pass width=, in pixels"
@@ -99,14 +100,15 @@ class BayerPixels:
         return divmod(self.site, 2)
 
     def gather(self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray) -> None:
-        gatherer = gathering.bayer_gatherer(self.mosaic.dtype, self.packed_bits)
-        gatherer(_as_words(self.mosaic), self.site, rows, columns, out)
+        gatherer = mosaics.bayer_gatherer(self.mosaic.dtype, self.packed_bits)
+        gatherer(_as_words(self.mosaic), self.site, self.width, rows, columns, out)
 
 
 class YuvPixels:
     """(H * 3 / 2, stride) bytes for 4:2:0; (H, stride) or (H, W, 2) for YUYV and its kin."""
 
     __slots__ = ("height", "planes", "row_shift", "to_rgb", "white", "width")
+    margin = 0
 
     def __init__(self, data: np.ndarray, layout: str, width: int | None, matrix: str, range_: str) -> None:
         if matrix not in _YUV_MATRICES or range_ not in _YUV_RANGES:
@@ -177,7 +179,7 @@ def _items_in_row(layout: str, width: int, item_size: int) -> int:
         raise FastccError(_unknown_layout(layout))
     _, bits, packed = _BAYER_LAYOUTS[layout]
     if packed:
-        return math.ceil(width / _GROUPS[bits][0]) * _GROUPS[bits][1]
+        return math.ceil(width / mosaics.CSI2_GROUPS[bits][0]) * mosaics.CSI2_GROUPS[bits][1]
     return 2 * width if bits > 8 and item_size == 1 else width
 
 

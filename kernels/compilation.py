@@ -47,6 +47,11 @@ def inline(function: Kernel) -> Kernel:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
+def splice(function: Kernel) -> Kernel:
+    """Glue between helpers, pasted into its caller's source. Each level of `inline` compiles all below it."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
+
+
 def typed_kernel(function: Kernel, *arguments: Any) -> Kernel:
     """Compile now, for these argument types only. With `any_array`, one build serves every memory order."""
     dispatcher: Any = kernel(function)

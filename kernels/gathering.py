@@ -16,7 +16,7 @@ from .arithmetic import HALF, INFINITY, ZERO, larger, smaller
 from .compilation import Kernel, any_array, inline, typed_kernel
 from .words import UNSIGNED, WORDS, adjacent, number, storage_of
 
-_GRID = (numba.uint32[::1], numba.uint32[::1], numba.float32[:, :, ::1])
+GRID = (numba.uint32[::1], numba.uint32[::1], numba.float32[:, :, ::1])
 _QUARTER = np.float32(0.25)
 _NEXT = np.uint32(1)
 
@@ -46,7 +46,7 @@ def pixel_gatherer(dtype: np.dtype) -> Kernel:
             planes[first, k], planes[1, k], planes[2 - first, k] = a, b, c
             planes[3, k] = larger(larger(a, b), c)
 
-    return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *_GRID)
+    return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *GRID)
 
 
 @functools.cache
@@ -95,66 +95,13 @@ def block_gatherer(dtype: np.dtype, by_columns: bool) -> Kernel:
                         peak = larger(peak, larger(larger(a, b), larger(c, d)))
                     out[3, row, j] = peak
 
-    return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *_GRID)
+    return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *GRID)
 
 
 @inline
 def _six(line: np.ndarray, column: np.uint32) -> tuple:
     k = 3 * np.int64(column)
     return line[k], line[k + 1], line[k + 2], line[k + 3], line[k + 4], line[k + 5]
-
-
-@inline
-def _unpack(octets: np.ndarray, y: np.uint32, columns: np.ndarray, bits: int, quads: np.ndarray) -> None:
-    """CSI-2 stores a group's high bytes first, then all their low bits, least significant first.
-
-    Fills the first four rows of `quads`, and uses the other two for each line's low bits.
-    """
-    spare = bits - 8
-    group = 2 if bits == 12 else 4
-    for j in range(len(columns)):
-        place, start = np.int64(columns[j]) % group, np.int64(columns[j]) // group * (group * bits // 8)
-        high, low = start + place, start + group + place * spare // 8
-        for line in range(2):
-            row = np.uint32(y + line)
-            quads[2 * line, j], quads[2 * line + 1, j] = octets[row, high], octets[row, high + 1]
-            more = np.int64(octets[row, low + 1]) if bits == 14 else 0
-            quads[4 + line, j] = np.int64(octets[row, low]) | more << 8
-    for site in range(4):
-        for j in range(len(columns)):
-            shift = np.int64(columns[j]) % group * spare % 8 + site % 2 * spare
-            low_bits = np.int64(quads[4 + site // 2, j]) >> shift & (1 << spare) - 1
-            quads[site, j] = np.int64(quads[site, j]) << spare | low_bits
-
-
-@functools.cache
-def bayer_gatherer(dtype: np.dtype, packed_bits: int) -> Kernel:
-    """Reads one 2×2 quad a sample. `packed_bits` is 10, 12 or 14 for CSI-2 bytes, otherwise 0.
-
-    `site` is red's place in the quad, in reading order.
-    """
-    storage = storage_of(dtype)
-    word = WORDS[2 if packed_bits else dtype.itemsize].type
-
-    def gather(words: np.ndarray, site: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
-        width = len(columns)
-        quads = np.empty((6, width), word)
-        for i in range(len(rows)):
-            y = rows[i]
-            if packed_bits:
-                _unpack(words, y, columns, packed_bits, quads)
-            else:
-                for j in range(width):
-                    x = columns[j]
-                    quads[0, j], quads[1, j] = words[y, x], words[y, x + _NEXT]
-                    quads[2, j], quads[3, j] = words[y + _NEXT, x], words[y + _NEXT, x + _NEXT]
-            for j in range(width):
-                red, blue = number(quads[site, j], storage), number(quads[site ^ 3, j], storage)
-                green, other_green = number(quads[site ^ 1, j], storage), number(quads[site ^ 2, j], storage)
-                out[0, i, j], out[1, i, j], out[2, i, j] = red, (green + other_green) * HALF, blue
-                out[3, i, j] = larger(larger(red, blue), larger(green, other_green))
-
-    return typed_kernel(gather, any_array(WORDS[dtype.itemsize], 2), numba.int64, *_GRID)
 
 
 def _gather_yuv(
@@ -195,7 +142,7 @@ def _gather_yuv(
 def yuv_gatherer() -> Kernel:
     """Reads 2×2 blocks as R'G'B' in 0..255. `row_shift` is 1 where two rows share their chroma."""
     plane = any_array(np.dtype(np.uint8), 2)
-    return typed_kernel(_gather_yuv, plane, plane, plane, numba.int64, numba.float32[::1], *_GRID)
+    return typed_kernel(_gather_yuv, plane, plane, plane, numba.int64, numba.float32[::1], *GRID)
 
 
 def _drop_masked(mask: np.ndarray, reach: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> int:
@@ -203,7 +150,11 @@ def _drop_masked(mask: np.ndarray, reach: int, rows: np.ndarray, columns: np.nda
     for i in range(len(rows)):
         for j in range(len(columns)):
             y, x = np.int64(rows[i]), np.int64(columns[j])
-            if mask[y, x] and mask[y, x + reach] and mask[y + reach, x] and mask[y + reach, x + reach]:
+            clear = True
+            for near_y in range(max(y - reach // 2, 0), min(y + reach + 1, mask.shape[0])):
+                for near_x in range(max(x - reach // 2, 0), min(x + reach + 1, mask.shape[1])):
+                    clear &= mask[near_y, near_x]
+            if clear:
                 kept += 1
             else:
                 out[1, i, j] = -INFINITY
@@ -212,5 +163,5 @@ def _drop_masked(mask: np.ndarray, reach: int, rows: np.ndarray, columns: np.nda
 
 @functools.cache
 def mask_applier() -> Kernel:
-    """Spoils each sample that touches a False pixel, and counts the rest. `reach` is 1 for blocks."""
-    return typed_kernel(_drop_masked, any_array(np.dtype(bool), 2), numba.int64, *_GRID)
+    """Spoils each sample that touches a False pixel, and counts the rest. A sample is 2 ** `reach` wide."""
+    return typed_kernel(_drop_masked, any_array(np.dtype(bool), 2), numba.int64, *GRID)

@@ -54,7 +54,7 @@ def number(word: np.unsignedinteger, storage: Storage) -> np.float32:
 
 
 def adjacent(words: np.ndarray) -> np.ndarray:
-    """A flat view of words that the caller has found to be contiguous, typed so that loops vectorise."""
+    """A flat view, typed so that loops vectorise. Read it only if `words` is contiguous."""
     return words.reshape(-1)
 
 

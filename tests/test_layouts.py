@@ -27,10 +27,12 @@ def gap(first, second):
     ],
 )
 def test_packed_bytes(layout, octets, counts):
-    frame = Frame(np.array([list(bytes.fromhex(octets))] * 2, np.uint8), layout)
-    out = np.empty((4, 1, frame.width // 2), np.float32)
-    frame.pixels.gather(np.zeros(1, np.uint32), np.arange(0, frame.width, 2, np.uint32), True, out)
-    assert out[[0, 2], 0].T.ravel().tolist() == counts
+    packed = Frame(np.array([list(bytes.fromhex(octets))] * 2, np.uint8), layout)
+    unpacked = Frame(np.array([counts] * 2, np.uint16), layout.removesuffix("_CSI2P"))
+    found, expected = np.empty((2, 4, 1, len(counts) // 2), np.float32)
+    for frame, out in ((packed, found), (unpacked, expected)):
+        frame.pixels.gather(np.zeros(1, np.uint32), np.arange(0, frame.width, 2, np.uint32), True, out)
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_junk_in_the_padding_is_never_read():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fastcc import Frame
+from fastcc.kernels.gathering import mask_applier
 from tests import buffers
 
 DTYPES = ["u1", "u2", ">u2", "i2", ">i4", "u8", "f2", ">f2", "f4", "f8", ">f8"]
@@ -75,12 +76,22 @@ def test_one_bad_pixel_spoils_only_its_block(dtype, bad):
 def test_bayer(order, form):
     bits = int(form.removesuffix("_CSI2P"))
     counts = np.random.default_rng(0).integers(0, 2**bits, (6, 40)).astype("u1" if bits == 8 else "<u2")
-    sites = np.array([counts[y::2, x::2] for y, x in np.ndindex(2, 2)])
-    letters = np.array(list(order))
-    expected = [*(sites[letters == letter].mean(axis=0) for letter in "RGB"), sites.max(axis=0)]
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(counts, 1, "reflect"), (4, 4))[::2, ::2]
+    letters = np.pad(np.reshape(list(order), (2, 2)), 1, "reflect")
+    tents = [np.outer([1, 3, 3, 1], [1, 3, 3, 1]) * (letters == letter) for letter in "RGB"]
+    expected = [(windows * tent).sum(axis=(2, 3)) / tent.sum() for tent in tents]
+    expected.append(windows[..., 1:3, 1:3].max(axis=(2, 3)))
     data = buffers.pack(counts, bits) if "CSI2P" in form else counts
     for rows in (data, np.asfortranarray(data), buffers.pad(data, 96)):
         np.testing.assert_array_equal(whole(Frame(rows, f"S{order}{form}", width=40)), expected)
+
+
+@pytest.mark.parametrize("dtype", [">u2", "i2", "f4", "f8"])
+def test_a_mosaic_of_other_numbers_and_odd_size(dtype):
+    counts = np.random.default_rng(0).integers(0, 4096, (7, 41), np.uint16)
+    np.testing.assert_array_equal(
+        whole(Frame(counts.astype(dtype), "SGBRG12")), whole(Frame(counts, "SGBRG12"))
+    )
 
 
 @pytest.mark.parametrize("layout", buffers.YUV)
@@ -92,3 +103,13 @@ def test_yuv(layout, matrix, span):
     found = whole(Frame(data, layout, width=42, yuv_matrix=matrix, yuv_range=span))
     # Rounding to 8 bits moves a channel by up to 1.7 counts.
     np.testing.assert_allclose(found, [*np.moveaxis(colours, 2, 0), colours.max(axis=2)], atol=1.7)
+
+
+@pytest.mark.parametrize("reach", [0, 1, 2])
+def test_a_mask_spoils_the_samples_that_touch_it(reach):
+    mask = np.random.default_rng(0).random((12, 20)) > 0.05
+    grown = np.pad(mask, reach // 2, constant_values=True)
+    expected = np.lib.stride_tricks.sliding_window_view(grown, (2**reach,) * 2)[::2, ::2].all(axis=(2, 3))
+    out = np.zeros((4, 6, 10), np.float32)
+    kept = mask_applier()(mask, reach, np.arange(0, 12, 2, np.uint32), np.arange(0, 20, 2, np.uint32), out)
+    assert kept == expected.sum() and (np.isfinite(out[1]) == expected).all()

@@ -1,0 +1,158 @@
+"""Gatherers for Bayer mosaics, which fill `out` as those in `gathering` do.
+
+A sample is the colour at the centre of a 2×2 quad, interpolated from the 4×4 sites about it. The quad
+alone would see red and blue at different places, and so paint every edge a false colour.
+
+Each of the four rows is copied in 64-bit chunks, and a vectorised loop then takes the chunks apart.
+"""
+
+import functools
+
+import numba
+import numpy as np
+
+from .arithmetic import HALF, larger
+from .compilation import Kernel, any_array, inline, typed_kernel
+from .gathering import GRID
+from .words import WORDS, Storage, adjacent, number, storage_of
+
+# Pixels and bytes in one CSI-2 group, by bit depth.
+CSI2_GROUPS = {10: (4, 5), 12: (2, 3), 14: (4, 7)}
+
+# Low bits a pixel, then pixels and words a group. (0, 1, 1) is unpacked.
+Packing = tuple[int, int, int]
+Four = tuple[np.float32, np.float32, np.float32, np.float32]
+
+
+@inline
+def _lines_about(words: np.ndarray, top: np.uint32) -> tuple[tuple, tuple]:
+    """The numbers and flat views of the four rows about a quad. At an edge, its own rows stand in."""
+    a = np.uint32(top - 1 if top > 0 else 1)
+    b, c = top, np.uint32(top + 1)
+    d = np.uint32(top + 2) if top + 2 < len(words) else top
+    return (a, b, c, d), (adjacent(words[a]), adjacent(words[b]), adjacent(words[c]), adjacent(words[d]))
+
+
+@inline
+def _across(sites: Four, x: np.uint32, frame_width: np.uint32) -> Four:
+    """Interpolate one row's two colours, left then right, and pass on the quad's own two sites."""
+    before, left, right, after = sites
+    before = right if x == 0 else before
+    after = left if np.uint32(x + 2) >= frame_width else after
+    return _quarter_way(left, after), _quarter_way(right, before), left, right
+
+
+@inline
+def _quarter_way(near: np.float32, far: np.float32) -> np.float32:
+    return np.float32(0.75) * near + np.float32(0.25) * far
+
+
+@inline
+def _colour(above: Four, upper: Four, lower: Four, below: Four, site: int) -> Four:
+    """Red, green, blue and the quad's peak, from four rows. `site` is red's place, in reading order."""
+    a, b = _quarter_way(upper[0], below[0]), _quarter_way(upper[1], below[1])
+    c, d = _quarter_way(lower[0], above[0]), _quarter_way(lower[1], above[1])
+    if site & 1:
+        a, b, c, d = b, a, d, c
+    if site & 2:
+        a, b, c, d = c, d, a, b
+    return a, (b + c) * HALF, d, larger(larger(upper[2], upper[3]), larger(lower[2], lower[3]))
+
+
+@inline
+def _chunk(row: np.ndarray, start: int, size: int, count: int) -> np.uint64:
+    """`count` adjacent words of `size` bytes, the first lowest. Compiles to one load."""
+    chunk = np.uint64(0)
+    for k in range(count):
+        chunk |= np.uint64(row[np.uint64(start + k)]) << np.uint64(8 * size * k)
+    return chunk
+
+
+@inline
+def _careful_chunk(words: np.ndarray, y: np.uint32, start: int, size: int, count: int) -> np.uint64:
+    """As `_chunk`, at the ends of a row or with any strides."""
+    chunk = np.uint64(0)
+    for k in range(count):
+        nearest = np.uint64(min(max(start + k, 0), words.shape[1] - 1))
+        chunk |= np.uint64(words[y, nearest]) << np.uint64(8 * size * k)
+    return chunk
+
+
+@inline
+def _field(picked: np.ndarray, line: int, j: int, bit: int, length: int) -> np.uint64:
+    """No field straddles two chunks, in any layout."""
+    spare = np.uint64(64 - length)
+    return picked[line, np.uint64(bit // 64), j] >> np.uint64(bit % 64) << spare >> spare
+
+
+@inline
+def _site(
+    picked: np.ndarray, line: int, j: int, pixel: int, packing: Packing, storage: Storage
+) -> np.float32:
+    spare, group, group_bytes = packing
+    if spare == 0:
+        return number(_field(picked, line, j, 8 * storage[1] * pixel, 8 * storage[1]), storage)
+    # CSI-2 stores a group's high bytes first, then all their low bits, least significant first.
+    start, place = pixel // group * group_bytes, pixel % group
+    high = _field(picked, line, j, 8 * (start + place), 8)
+    low = _field(picked, line, j, 8 * (start + group) + place * spare, spare)
+    return np.float32(np.int32(high << np.uint64(spare) | low))
+
+
+@inline
+def _row(picked: np.ndarray, line: int, j: int, x: np.uint32, packing: Packing, storage: Storage) -> Four:
+    """Chunks start with the group that holds the site before `x`: as its last, or as the second of four."""
+    group = packing[1]
+    a, b = (
+        _site(picked, line, j, group - 1, packing, storage),
+        _site(picked, line, j, group, packing, storage),
+    )
+    if group == 4 and x & 2:
+        return _site(picked, line, j, 1, packing, storage), _site(picked, line, j, 2, packing, storage), a, b
+    return (
+        a,
+        b,
+        _site(picked, line, j, group + 1, packing, storage),
+        _site(picked, line, j, group + 2, packing, storage),
+    )
+
+
+@functools.cache
+def bayer_gatherer(dtype: np.dtype, packed_bits: int) -> Kernel:
+    """`packed_bits` is 10, 12 or 14 for CSI-2 bytes, and otherwise 0."""
+    storage, size = storage_of(dtype), dtype.itemsize
+    group, group_words = CSI2_GROUPS.get(packed_bits, (1, 1))
+    packing = (max(packed_bits - 8, 0), group, group_words)
+    span = 16 if packed_bits else 4
+    count = min(span, 8 // size)
+
+    def gather(
+        words: np.ndarray, site: int, frame_width: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray
+    ) -> None:
+        picked = np.empty((4, span // count, len(columns)), np.uint64)
+        reach = np.uint64(max(words.shape[1] + 1 - span, 0) if words.strides[1] == size else 0)
+        for i in range(len(rows)):
+            ys, lines = _lines_about(words, rows[i])
+            for j in range(len(columns)):
+                start = (np.int64(columns[j]) - 1 >> group // 2) * group_words
+                if np.uint64(start) < reach:
+                    for line in range(4):
+                        for k in range(span // count):
+                            picked[line, k, j] = _chunk(lines[line], start + k * count, size, count)
+                else:
+                    for line in range(4):
+                        for k in range(span // count):
+                            picked[line, k, j] = _careful_chunk(
+                                words, ys[line], start + k * count, size, count
+                            )
+            for j in range(len(columns)):
+                x, edge = columns[j], np.uint32(frame_width)
+                out[0, i, j], out[1, i, j], out[2, i, j], out[3, i, j] = _colour(
+                    _across(_row(picked, 0, j, x, packing, storage), x, edge),
+                    _across(_row(picked, 1, j, x, packing, storage), x, edge),
+                    _across(_row(picked, 2, j, x, packing, storage), x, edge),
+                    _across(_row(picked, 3, j, x, packing, storage), x, edge),
+                    site,
+                )
+
+    return typed_kernel(gather, any_array(WORDS[size], 2), numba.int64, numba.int64, *GRID)
