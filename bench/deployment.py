@@ -97,7 +97,7 @@ def soak(options):
             peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     median, slow = np.percentile(times, [50, 99]) * 1e6
     print(
-        f"{options.frames:,} simulated {layout} frames, one in a hundred bad ({refused} refused as too short): "
+        f"{options.frames:,} simulated {layout} frames, one in a hundred bad ({refused} refused): "
         f"all gains finite; median {median:.0f} µs, 99th percentile {slow:.0f} µs; "
         f"peak memory grew {peaks[1] / peaks[0] - 1:.2%} after the first twentieth"
     )

@@ -44,7 +44,7 @@ class Camera:
         >>> round(Camera.from_gray_card((500, 1000, 700), cct=5000).temperature((0.5, 1, 0.7))[0], -1)
         5000.0
         """
-        if not (isinstance(cct, Real) and 2000 <= float(cct) <= 25000):
+        if not (isinstance(cct, Real | float) and 2000 <= float(cct) <= 25000):
             raise FastccError(f"cct must be the light's temperature, from 2000 to 25000 kelvin; got {cct!r}")
         white = positive_rgb(rgb, "a gray card's colour")
         return cls(_scaled(_XYZ_TO_REFERENCE, black_body_xyz(cct), white / white[1]))

@@ -53,9 +53,9 @@ class Tracker:
         model: ModelLike = "default",
         mask: ArrayLike | None = None,
     ) -> None:
-        if not (isinstance(fps, Real) and 0 < float(fps) <= 1e6):
+        if not (isinstance(fps, Real | float) and 0 < float(fps) <= 1e6):
             raise FastccError(f"fps must be a positive number of frames a second, such as 30; got {fps!r}")
-        if not (isinstance(response, Real) and 0 <= float(response) <= 1e6):
+        if not (isinstance(response, Real | float) and 0 <= float(response) <= 1e6):
             raise FastccError(f"response must be a number of seconds, such as 0.5; got {response!r}")
         self._frames = max(float(fps) * float(response), 1e-3)
         self._local = local

@@ -149,7 +149,7 @@ def _drop_masked(mask: np.ndarray, reach: int, rows: np.ndarray, columns: np.nda
     kept = 0
     for i in range(len(rows)):
         for j in range(len(columns)):
-            y, x = np.int64(rows[i]), np.int64(columns[j])
+            y, x = int(np.int64(rows[i])), int(np.int64(columns[j]))
             clear = True
             for near_y in range(max(y - reach // 2, 0), min(y + reach + 1, mask.shape[0])):
                 for near_x in range(max(x - reach // 2, 0), min(x + reach + 1, mask.shape[1])):

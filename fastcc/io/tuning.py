@@ -73,7 +73,7 @@ def _whites(awb: Any) -> tuple[np.ndarray, np.ndarray]:
             "it has no colour temperature curve in use (rpi.awb's ct_curve), as for a NoIR sensor, whose "
             "whites depend on unseen infrared. Leave camera= out, and pass model='no-prior'"
         )
-    curve = np.array(awb["ct_curve"], float).ravel()
+    curve: np.ndarray = np.array(awb["ct_curve"], float).ravel()
     if len(curve) % 3 or len(curve) < 6:
         raise FastccError(
             f"ct_curve must be two or more triples (kelvin, r/g, b/g); got {len(curve)} numbers"
