@@ -6,34 +6,35 @@ so counting needs no branch. Histograms come in pairs, since two fit in one comp
 
 import numpy as np
 
-from .arithmetic import HALF, ONE, ZERO, log, smaller
+from .arithmetic import HALF, ONE, ZERO, larger, log, smaller
 from .compilation import inline, kernel, splice
 from .deviation import local_deviation
 
-# The u and v of bin (0, 0), the width of a bin, and the level that a sample needs in every channel to vote.
-Grid = tuple[float, float, float, float]
+# The u and v of bin (0, 0), the width of a bin, and the level that a sample needs in every channel to vote:
+# in the first image, then in the others.
+Grid = tuple[float, float, float, float, float]
 
 
 @inline
-def _bin_image(image: np.ndarray, grid: Grid, bins: int, places: np.ndarray, row: int) -> tuple[float, float]:
+def _bin_image(image: np.ndarray, grid: Grid, bins: int, places: np.ndarray, row: int) -> tuple:
     _, height, width = image.shape
     flat, size = image.ravel(), height * width
-    scale, faintest = np.float32(1 / grid[2]), np.float32(grid[3])
+    scale, faintest = np.float32(-1 / grid[2]), np.float32(grid[4] if row else grid[3])
     first_u, first_v = np.float32(grid[0] / grid[2]), np.float32(grid[1] / grid[2])
-    side, last, spare = np.int32(bins), np.int32(bins - 1), np.int32(bins * bins)
     total_u, total_v, voters = ZERO, ZERO, ZERO
     for k in range(size):
         red, green, blue = flat[k], flat[np.uint64(size + k)], flat[np.uint64(2 * size + k)]
-        votes = smaller(smaller(red, green), blue) >= faintest
-        u, v = -scale * log(red / green) - first_u, -scale * log(blue / green) - first_v
-        i, j = np.int32(np.floor(u + HALF)) & last, np.int32(np.floor(v + HALF)) & last
-        places[row, k] = np.int32(np.int32(i) * side + np.int32(j)) if votes else spare
-        total_u += u if votes else ZERO
-        total_v += v if votes else ZERO
-        voters += ONE if votes else ZERO
-    return (
-        (total_u / voters, total_v / voters) if voters else (HALF * np.float32(last), HALF * np.float32(last))
-    )
+        # A factor, since LLVM would turn a condition into a branch around the logarithms.
+        votes = ONE if smaller(smaller(red, green), blue) >= faintest else ZERO
+        per_green = ONE / larger(green, faintest)
+        u, v = scale * log(red * per_green) - first_u, scale * log(blue * per_green) - first_v
+        i, j = np.int32(np.floor(u + HALF)) & bins - 1, np.int32(np.floor(v + HALF)) & bins - 1
+        places[row, k] = np.int32(i * bins + j) if votes else np.int32(bins * bins)
+        total_u += u * votes
+        total_v += v * votes
+        voters += votes
+    centre = np.float32((bins - 1) / 2)
+    return (total_u / voters, total_v / voters) if voters else (centre, centre)
 
 
 @splice

@@ -94,7 +94,13 @@ class Ffcc(Estimator):
         maps = checked(arrays, "maps", 1 if network is None else 1 + UNITS, len(histograms) + 2, None, None)
         if maps.shape[2] != maps.shape[3] or maps.shape[2] not in BINS:
             raise FastccError(f"maps should be square, with one of {BINS} bins a side, not {maps.shape}")
-        grid, readout = checked(arrays, "grid", 4).tolist(), checked(arrays, "readout", 2).tolist()
-        if not (max(map(abs, grid)) < 32 and grid[2] > 1e-3 and grid[3] > 0 and readout[1] > 0):
+        grid, readout = checked(arrays, "grid", 5).tolist(), checked(arrays, "readout", 2).tolist()
+        if not (
+            max(map(abs, grid)) < 32
+            and grid[2] > 1e-3
+            and min(grid[3:]) > 0
+            and 0 <= readout[0] <= 1
+            and readout[1] > 0
+        ):
             raise FastccError(f"its grid {grid} or readout {readout} is out of range")
         return cls(maps, histograms, tuple(grid), tuple(readout), network)

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +52,7 @@ class Design:
     histograms: Sequence[str] = USUAL
     gain: bool = True
     depth: int | None = None
-    faintest: float = 1 / 256
+    faintest: tuple[float, float] = (1 / 256, 1 / 64)
     lean: float = 0.0
     spread: float | None = None
 
@@ -75,14 +74,14 @@ class Design:
         span = max(2, needed + 0.5) if self.span is None else self.span
         # Without a lean towards the image's chroma, a light outside the grid could never be the answer.
         least = 0.5 if self.lean else max(0.5, needed)
-        if not (isinstance(span, Real | float) and least <= span <= 16):
+        if not (isinstance(span, int | float | np.floating) and least <= span <= 16):
             raise FastccError(
                 f"span must be from {least:.2f}, the range of the lights in log-chroma, to 16; got {span!r}"
             )
         width = span / self.bins
         first_u, first_v = (low + high) / 2 - width * (self.bins - 1) / 2
         # Rounded as the model file's reader will round them.
-        return tuple(np.array([first_u, first_v, width, self.faintest], np.float32).tolist())
+        return tuple(np.array([first_u, first_v, width, *self.faintest], np.float32).tolist())
 
     def count(self, planes: np.ndarray, gains: ArrayLike = (1, 1, 1)) -> np.ndarray:
         """The histograms of some planes times RGB `gains`, rescaled to a maximum of 1."""

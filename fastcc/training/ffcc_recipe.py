@@ -7,21 +7,26 @@ import numpy as np
 
 from ..models import Estimator
 from .dataset import Dataset
+from .distortion import add_noise
 from .ffcc_design import Design, Example
 from .iffcc import FAINTEST, WINDOWS_A_SCENE, compose, windows
 from .simulation import Simulator
+from .synthetic import patchwork
 
 # On an unseen camera 32 bins are as accurate as 64, in a quarter of the time.
 _BINS = 32
 _BATCH = 12_000
 # The error on a new camera is mostly the camera's, so weights are kept as smooth as for a small set.
-_PHOTOGRAPHS = 200
-# Each domain's span, lean and spread, chosen with NUS held out.
+_PHOTOGRAPHS = 300
+_PATTERNS, _NOISY = 0.1, 0.3
+# Only strong edges vote, since faint ones are mostly sensor noise. A window may have no strong edge.
+_FAINTEST = {"ffcc": (1 / 4096, 1 / 32), "iffcc": FAINTEST}
+# Chosen with NUS held out: span, lean, spread, and the share of examples under a light of any colour.
 _DOMAINS = {
-    "any": (3.0, 0.6, 1.3),
-    "camera": (2.5, 0.7, 1.25),
-    "calibrated": (2.5, 0.5, 1.25),
-    "rendered": (4.5, 0.3, 1.2),
+    "any": (3.0, 0.6, 1.5, 0.1),
+    "camera": (2.5, 0.7, 1.35, 0.03),
+    "calibrated": (2.5, 0.5, 1.35, 0.02),
+    "rendered": (3.5, 0.5, 1.4, 0.3),
 }
 
 
@@ -32,17 +37,32 @@ def recipe(name: str, sets: Sequence[Dataset], root: Path, seed: int) -> dict[st
 
 def fit_domain(name: str, simulator: Simulator, domain: str, seed: int) -> Estimator:
     rng = np.random.default_rng(seed)
-    span, lean, spread = _DOMAINS[domain]
+    span, lean, spread, odd_lights = _DOMAINS[domain]
     lights = np.array([simulator.draw(domain, rng)[1] for _ in range(2000)])
     usual = np.percentile(lights / lights[:, 1:2], [0.5, 99.5], axis=0)
-    design = Design(usual, _PHOTOGRAPHS, _BINS, span, faintest=FAINTEST, lean=lean, spread=spread)
+    design = Design(usual, _PHOTOGRAPHS, _BINS, span, faintest=_FAINTEST[name], lean=lean, spread=spread)
 
     def batch(_: int) -> Iterator[Example]:
         for _ in range(_BATCH // WINDOWS_A_SCENE if name == "iffcc" else _BATCH):
-            planes, light = simulator.draw(domain, rng)
+            planes, light = _varied(*simulator.draw(domain, rng), odd_lights, rng)
             if name == "iffcc":
                 yield from windows(compose(planes, light, lights, rng), design, rng)
             else:
                 yield Example(design.count(planes), light)
 
     return design.solve(batch, rng)
+
+
+def _varied(
+    planes: np.ndarray, light: np.ndarray, odd_lights: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """More patterns, odd lights and noise than the simulator gives: linear filters need them."""
+    if rng.random() < _PATTERNS:
+        planes = patchwork(light, rng)
+    if rng.random() < odd_lights:
+        tint = np.exp(rng.normal(0, 0.3, 3)).astype(np.float32)
+        planes, light = planes * tint[:, None, None], light * tint / np.linalg.norm(light * tint)
+    if rng.random() < _NOISY:
+        planes = add_noise(planes / planes.max(), 0.004 * 8 ** rng.random(), rng)
+        planes = np.where(planes.min(axis=0) > 0, planes, 0)
+    return planes / (planes.max() or 1), light

@@ -16,7 +16,7 @@ from .mixing import mix_lights
 from .shot_network import shots_of
 
 # Windows share the frame's scale, so a shadow has to vote at a small part of the frame's maximum.
-FAINTEST = 1 / 4096
+FAINTEST = (1 / 4096, 1 / 256)
 WINDOWS_A_SCENE = 4
 # In each batch a photograph gives three scenes, until there are this many.
 _ENOUGH = 600

@@ -11,7 +11,7 @@ from .dataset import Dataset
 from .ffcc_objective import Objective
 
 # How often training hides each field, so that the network learns to do without it.
-_HIDDEN = 0.08
+_HIDDEN = 0.15
 
 
 def shots_of(data: Dataset, metadata: bool, depth: int) -> tuple[list[Shot], int | None]:
@@ -63,7 +63,8 @@ class JointObjective:
         sets, network = self.split(vector)
         outputs = network.activations(self._features)
         value, by_sets, by_blends = self._objective.blended(sets, np.insert(outputs[-1], 0, 1, axis=1))
-        by_output, by_layers = by_blends[:, 1:], []
+        by_output = by_blends[:, 1:]
+        by_layers: list[np.ndarray] = []
         for index, layer in reversed(list(enumerate([network.first, *network.hidden]))):
             by_sum = by_output * (outputs[index + 1] > 0)
             by_layers.insert(0, np.vstack([outputs[index].T @ by_sum, by_sum.sum(axis=0)]))
