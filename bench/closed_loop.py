@@ -1,0 +1,66 @@
+"""`Tracker` setting the gains of a simulated camera from its processed frames, which lag by four.
+
+python -m bench.closed_loop [MODEL]
+
+The light changes after 75 frames. Each stream is scored 45 to 75 frames after that, against the true
+light, beside a tracker that is given the raw frames.
+"""
+
+import sys
+
+import numpy as np
+from tabulate import tabulate
+
+import fastcc
+from bench.tracking_accuracy import pictures
+from fastcc.colour import angular_error
+from tests.conftest import SHARED
+from tests.streams import WARMER, Isp, expose, pan
+
+HALF, SCORED = 75, 30
+CHANGE = WARMER**-0.7
+
+
+def run(picture, model, isp, camera):
+    rng, tracker, lights = np.random.default_rng(0), fastcc.Tracker(model=model), []
+    for index, view in enumerate(pan(0.7 * picture[::2, ::2], 2 * HALF, 0.25)):
+        raw = expose(view * CHANGE.astype(np.float32) if index >= HALF else view, rng)
+        if isp is None:
+            light = tracker.update(fastcc.Frame(raw, encoding="camera", white=1))
+        else:
+            processed, gains = isp.process(raw)
+            light = tracker.update(fastcc.Frame(processed, camera=camera), gains)
+            isp.request(light.gains)
+        lights.append(light.illuminant)
+    return np.array(lights[-SCORED:])
+
+
+def main(model="default"):
+    # The photographs' own sensor has no published matrix, so these two are borrowed from Pi cameras.
+    mild, strong = (
+        fastcc.Camera.from_tuning_file(SHARED / "formats" / "libcamera" / f"{name}.json")
+        for name in ("imx708", "imx219")
+    )
+    pipelines = {
+        "raw frames, open loop": None,
+        "gains only": (None, None),
+        "IMX708 matrix": (np.linalg.inv(mild.from_srgb), None),
+        "IMX708 matrix, with a Camera": (np.linalg.inv(mild.from_srgb), mild),
+        "IMX219 matrix": (np.linalg.inv(strong.from_srgb), None),
+    }
+    truths = fastcc.load_dataset(SHARED / "data" / "intel-tau-384x256").illuminants[10:] * CHANGE
+    rows = []
+    for name, pipeline in pipelines.items():
+        matrix, camera = pipeline or (None, None)
+        runs = np.array([run(p, model, pipeline and Isp(matrix, 4), camera) for p in pictures(False)])
+        swings = angular_error(runs, runs.mean(axis=1, keepdims=True)).max(axis=1)
+        rows.append([name, angular_error(runs[:, -1], truths).mean(), swings.mean(), swings.max()])
+    print(
+        tabulate(
+            rows, ["simulated camera", "mean error, °", "mean swing, °", "worst swing, °"], "github", ".2f"
+        )
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
