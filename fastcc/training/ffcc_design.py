@@ -52,7 +52,7 @@ class Design:
     histograms: Sequence[str] = USUAL
     gain: bool = True
     depth: int | None = None
-    faintest: tuple[float, float] = (1 / 256, 1 / 64)
+    faintest: tuple[float, float] = (1 / 256, 1 / 256)
     lean: float = 0.0
     spread: float | None = None
 

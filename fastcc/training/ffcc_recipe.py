@@ -19,8 +19,6 @@ _BATCH = 12_000
 # The error on a new camera is mostly the camera's, so weights are kept as smooth as for a small set.
 _PHOTOGRAPHS = 300
 _PATTERNS, _NOISY = 0.1, 0.3
-# Only strong edges vote, since faint ones are mostly sensor noise. A window may have no strong edge.
-_FAINTEST = {"ffcc": (1 / 4096, 1 / 32), "iffcc": FAINTEST}
 # Chosen with NUS held out: span, lean, spread, and the share of examples under a light of any colour.
 _DOMAINS = {
     "any": (3.0, 0.6, 1.5, 0.1),
@@ -40,13 +38,15 @@ def fit_domain(name: str, simulator: Simulator, domain: str, seed: int) -> Estim
     span, lean, spread, odd_lights = _DOMAINS[domain]
     lights = np.array([simulator.draw(domain, rng)[1] for _ in range(2000)])
     usual = np.percentile(lights / lights[:, 1:2], [0.5, 99.5], axis=0)
-    design = Design(usual, _PHOTOGRAPHS, _BINS, span, faintest=_FAINTEST[name], lean=lean, spread=spread)
+    design = Design(usual, _PHOTOGRAPHS, _BINS, span, faintest=FAINTEST, lean=lean, spread=spread)
 
     def batch(_: int) -> Iterator[Example]:
         for _ in range(_BATCH // WINDOWS_A_SCENE if name == "iffcc" else _BATCH):
             planes, light = _varied(*simulator.draw(domain, rng), odd_lights, rng)
             if name == "iffcc":
-                yield from windows(compose(planes, light, lights, rng), design, rng)
+                # Second lights are relative to the first. Drawn outright, they would teach a narrow prior.
+                ratios = np.divide(*lights[rng.integers(len(lights), size=(2, 2))])
+                yield from windows(compose(planes, light, light * ratios**0.7, rng), design, rng)
             else:
                 yield Example(design.count(planes), light)
 

@@ -16,7 +16,8 @@ from .mixing import mix_lights
 from .shot_network import shots_of
 
 # Windows share the frame's scale, so a shadow has to vote at a small part of the frame's maximum.
-FAINTEST = (1 / 4096, 1 / 256)
+# A faint edge is mostly sensor noise.
+FAINTEST = (1 / 4096, 1 / 128)
 WINDOWS_A_SCENE = 4
 # In each batch a photograph gives three scenes, until there are this many.
 _ENOUGH = 600
@@ -71,7 +72,7 @@ def windows(
     planes, lights = scene
     images = np.stack([AUGMENTED[name](planes) for name in design.names])
     shape = np.array(planes.shape[1:])
-    for share in 2 ** rng.uniform(-2.3, 0, WINDOWS_A_SCENE):
+    for share in 2 ** rng.uniform(-2, 0, WINDOWS_A_SCENE):
         height, width = size = np.ceil(shape * share).astype(int)
         top, left = rng.integers(shape - size + 1)
         inside = np.s_[..., top : top + height, left : left + width]
