@@ -1,6 +1,8 @@
 """A light for every pixel."""
 
+import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,10 +14,11 @@ from .frame import Frame, Image, as_frame
 from .kernels.linearisation import convert
 from .light import Light
 from .models import ModelLike, load_model
-from .posterior import UNKNOWN
+from .models.model import Route
+from .posterior import UNKNOWN, Posterior, transform
 from .sampling import Samples, sample
-from .smoothing import fill_holes, guided_filter
-from .windows import Windows, count_windows, lay_windows
+from .smoothing import fill_holes, guided_filter, resize
+from .windows import Plan, Windows, lay_windows, plan_windows
 
 # The map has about this many samples a side, or more where a window would have too few.
 _MAP_SIDE = 128
@@ -23,6 +26,8 @@ _WINDOW_SIDE = 16
 _MANY_SAMPLES = 1024**2
 # A window with less of itself usable than this takes its light from its neighbours.
 _LEAST_USABLE = 0.1
+# A map whose mean departure in log-chroma is below this is made flat. From twice this, it is kept whole.
+_RIPPLE = 0.008
 
 
 def estimate_map(
@@ -34,8 +39,8 @@ def estimate_map(
 ) -> Field:
     """Estimate the light across a scene with mixed light. Arguments are as for `estimate`.
 
-    window, overlap: in the frame's pixels. By default the window is a fraction of the shorter side,
-    and the overlap is half the window.
+    window, overlap: in the frame's pixels. The overlap defaults to half the window, and the window to
+    half the shorter side. The default model needs none: unless one is given, it works on fine cells.
 
     >>> estimate_map(np.random.default_rng(0).random((48, 64, 3))).illuminant.shape
     (48, 64, 3)
@@ -43,36 +48,64 @@ def estimate_map(
     frame = as_frame(image)
     model = load_model(model)
     encoding = frame.encoding_under(model.encoding)
-    route = estimator, into, back = model.route(encoding, frame.camera)
-    if window is None:
-        window = max(2, min(frame.height, frame.width) // 2)
-    if overlap is None:
-        overlap = window // 2 if isinstance(window, int | np.integer) else 0
-    down, across = count_windows(frame.height, frame.width, window, overlap)
-
-    posterior = locate(sample(frame, encoding, mask), route, frame.shot)
+    route = model.route(encoding, frame.camera)
+    read = functools.partial(sample, frame, encoding, mask)
+    plan = plan_windows(frame.height, frame.width, window, overlap)
+    samples = read(None)
+    posterior = locate(samples, route, frame.shot)
     overall = Light(posterior, encoding, posterior is not UNKNOWN, frame.camera, model.encoding)
-    flat = Field(np.array(posterior[:2], np.float32).reshape(2, 1, 1), overall, frame.height, frame.width)
-    if down * across == 1 or not overall.valid:
+    return Field(light_map(frame, route, samples, posterior, read, plan), overall, frame.height, frame.width)
+
+
+def light_map(
+    frame: Frame,
+    route: Route,
+    samples: Samples,
+    overall: Posterior,
+    read: Callable[[tuple[int, int] | None], Samples],
+    plan: Plan,
+) -> np.ndarray:
+    """A `Field.uv`, once `locate` has found `overall` in `samples`. `read(grid)` samples more finely."""
+    estimator, into, back = route
+    flat = np.array(overall[:2], np.float32).reshape(2, 1, 1)
+    if plan.down * plan.across == 1 or overall is UNKNOWN or samples.flat:
+        return flat
+    own = overall if into is None else transform(overall, into)
+    cells = estimator.locate_cells(samples.planes, own)
+    if cells is not None and (cells := _without_ripple(cells, own)) is None:
         return flat
 
-    samples = sample(frame, encoding, mask, _grid(frame, window))
-    planes = samples.planes
-    rows = lay_windows(planes.shape[1], window / frame.height, down)
-    columns = lay_windows(planes.shape[2], window / frame.width, across)
-    known = _informed(samples, rows, columns)
-    if samples.flat or not known.any():
-        return flat
+    fine = read(_grid(frame, plan.window))
+    planes = fine.planes
     if into is not None:
         convert(planes, into)
-    lights = estimator.locate_windows(planes, rows.spans, columns.spans, frame.shot)[..., :2]
-    lights = lights.transpose(2, 0, 1)
-    if back is not None:
-        lights = convert_uv(lights, back)
-    lights = fill_holes(lights, known).astype(np.float32)
-    uv = rows.spread @ lights @ columns.spread.T
-    guided_filter(planes, uv, max(2, int(min(rows.spans[0, 1], columns.spans[0, 1])) // 4))
-    return Field(uv, overall, frame.height, frame.width)
+    _, height, width = planes.shape
+    if cells is not None and not plan.chosen:
+        uv, tile = resize(cells, height, width), max(2, max(height, width) // max(cells.shape[1:]))
+    else:
+        rows = lay_windows(height, plan.window / frame.height, plan.down)
+        columns = lay_windows(width, plan.window / frame.width, plan.across)
+        known = _informed(fine, rows, columns)
+        if cells is None:
+            posteriors = estimator.locate_windows(planes, rows.spans, columns.spans, frame.shot)
+            lights, known = posteriors.transpose(2, 0, 1)[:2], known & (posteriors[..., 2] != UNKNOWN[2])
+        else:
+            lights = rows.cover @ resize(cells, height, width) @ columns.cover.T / (rows.size * columns.size)
+        if not known.any():
+            return flat
+        uv = rows.spread @ fill_holes(lights, known).astype(np.float32) @ columns.spread.T
+        tile = max(2, min(rows.size, columns.size) // 4)
+    guided_filter(planes, uv, tile)
+    return uv if back is None else np.ascontiguousarray(convert_uv(uv, back), np.float32)
+
+
+def _without_ripple(cells: np.ndarray, overall: Posterior) -> np.ndarray | None:
+    """Fill the holes in a map of cells, and flatten variation too faint to be a second light."""
+    known = np.isfinite(cells[0])
+    centre = np.array(overall[:2], np.float32)[:, None, None]
+    ripple = float(np.abs(cells - centre)[:, known].mean()) if known.any() else 0.0
+    strength = min(1.0, ripple / _RIPPLE - 1)
+    return centre + strength * (fill_holes(cells, known) - centre) if strength > 0 else None
 
 
 def _grid(frame: Frame, window: int) -> tuple[int, int]:

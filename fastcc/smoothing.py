@@ -24,6 +24,13 @@ def stretch(grid: np.ndarray, positions: np.ndarray) -> np.ndarray:
     return out
 
 
+def resize(grid: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Interpolate a small `grid` (n, rows, columns) to (n, height, width)."""
+    _, rows, columns = grid.shape
+    tall = stretch(np.ascontiguousarray(grid.swapaxes(1, 2), np.float32), stretch_positions(rows, height))
+    return stretch(np.ascontiguousarray(tall.swapaxes(1, 2)), stretch_positions(columns, width))
+
+
 def fill_holes(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Give each entry of `values` (2, h, w) that is not `known` (h, w) the mean of its nearest known ones."""
     if known.all():

@@ -17,10 +17,24 @@ class Windows(NamedTuple):
     spans: np.ndarray
     cover: np.ndarray
     spread: np.ndarray
+    size: int
 
 
-def count_windows(height: int, width: int, window: Any, overlap: Any) -> tuple[int, int]:
-    """How many windows cover the frame, down and across."""
+class Plan(NamedTuple):
+    """A window's side in pixels, how many cover the frame each way, and whether the caller chose them."""
+
+    window: int
+    down: int
+    across: int
+    chosen: bool
+
+
+def plan_windows(height: int, width: int, window: Any = None, overlap: Any = None) -> Plan:
+    chosen = window is not None or overlap is not None
+    if window is None:
+        window = max(2, min(height, width) // 2)
+    if overlap is None:
+        overlap = window // 2 if isinstance(window, int | np.integer) else 0
     for name, value, least in (("window", window, 1), ("overlap", overlap, 0)):
         if not isinstance(value, int | np.integer) or value < least:
             raise FastccError(f"{name} must be a whole number of pixels, at least {least}; got {value!r}")
@@ -33,7 +47,7 @@ def count_windows(height: int, width: int, window: Any, overlap: Any) -> tuple[i
             f"window={window} and overlap={overlap} make {down * across:,} windows on a {width}×{height} "
             f"frame, above the limit of {MAX_WINDOWS:,}; use a larger window or a smaller overlap"
         )
-    return down, across
+    return Plan(window, down, across, chosen)
 
 
 @functools.lru_cache(maxsize=16)
@@ -46,5 +60,5 @@ def lay_windows(samples: int, share: float, count: int) -> Windows:
     positions = np.interp(places, starts + (size - 1) / 2, np.arange(len(starts)))
     spread = np.maximum(0, 1 - np.abs(positions[:, None] - np.arange(len(starts))))
     return Windows(
-        np.stack([starts, starts + size], axis=1), cover.astype(np.float32), spread.astype(np.float32)
+        np.stack([starts, starts + size], axis=1), cover.astype(np.float32), spread.astype(np.float32), size
     )

@@ -38,6 +38,13 @@ class Estimator(ABC):
                     posteriors[i, j] = self.locate(window / brightest, shot)
         return posteriors
 
+    def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:
+        """For a method that needs no windows: log-chroma (2, rows, columns) on an even grid, NaN where unknown.
+
+        `overall` is what `locate` made of the same planes.
+        """
+        return None
+
     @abstractmethod
     def arrays(self) -> Arrays:
         """Everything needed to rebuild it, as numeric or string arrays."""

@@ -9,6 +9,8 @@ from ..frame import Shot
 from ..kernels.cells import CHROMA_SCALE, FEATURES, cell_describer
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
+from .layers import rectified
+from .local_net import LocalNet, local_inputs
 
 CELL = 4
 # The head's outputs are in these units of log-chroma: the offset, and the spread about it.
@@ -18,7 +20,6 @@ SPREAD_UNIT = 0.04
 SOFTENING = np.float32(0.01)
 # The head also sees 1, the mean (u, v), and how many cells are usable.
 CONTEXT = 4
-_ZERO = np.zeros((), np.float32)
 
 
 class Layers(NamedTuple):
@@ -40,11 +41,6 @@ def describe(planes: np.ndarray, side: int = CELL) -> tuple[np.ndarray, float, f
 
 def context(u: float, v: float, usable: float) -> tuple[float, ...]:
     return 1.0, CHROMA_SCALE * (u - 0.5), CHROMA_SCALE * (v - 0.5), math.log(usable / 128)
-
-
-def rectified(weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-    outputs = weights @ inputs
-    return np.maximum(outputs, _ZERO, out=outputs)
 
 
 def pool(active: np.ndarray, features: np.ndarray, usable: np.ndarray | float, out: np.ndarray) -> None:
@@ -75,8 +71,8 @@ def _within(value: float, limit: float) -> float:
 class PixelNet(Estimator):
     kind = "pixel-net"
 
-    def __init__(self, layers: Layers) -> None:
-        self.layers = layers
+    def __init__(self, layers: Layers, local: LocalNet | None = None) -> None:
+        self.layers, self.local = layers, local
 
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
         first, second, hidden, deeper, output = self.layers
@@ -88,8 +84,17 @@ class PixelNet(Estimator):
         )
         return belief(u, v, (output @ rectified(deeper, rectified(hidden, summary))).tolist())
 
+    def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:
+        if self.local is None:
+            return None
+        features, u, v, _ = describe(planes)
+        rows = -(-planes.shape[1] // CELL)
+        offsets, _ = self.local.forward(local_inputs(features, (u, v), overall[:2])[None], rows)
+        lights = np.clip(offsets[0], -3, 3) + np.array(overall[:2], np.float32)[:, None]
+        return np.where(features[0], lights, np.nan).reshape(2, rows, -1)
+
     def arrays(self) -> Arrays:
-        return self.layers._asdict()
+        return self.layers._asdict() | ({} if self.local is None else self.local._asdict())
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
@@ -97,4 +102,5 @@ class PixelNet(Estimator):
         second = checked(arrays, "second", None, len(first))
         hidden = checked(arrays, "hidden", None, CONTEXT + 4 * len(second))
         deeper = checked(arrays, "deeper", None, len(hidden))
-        return cls(Layers(first, second, hidden, deeper, checked(arrays, "output", 5, len(deeper))))
+        layers = Layers(first, second, hidden, deeper, checked(arrays, "output", 5, len(deeper)))
+        return cls(layers, LocalNet.from_arrays(arrays) if "entry" in arrays else None)

@@ -12,13 +12,14 @@ import numpy as np
 from ..atomic import replacing
 from ..errors import FastccError
 from ..frame import check_encoding
-from .estimator import Estimator
+from .estimator import Arrays, Estimator
 
 FORMAT_VERSION = 1
 MAX_BYTES = 256 * 2**20
 # Each kind's module and class, imported when a file needs it.
 _KINDS = {
     "ffcc": ("ffcc", "Ffcc"),
+    "blend": ("blend", "Blend"),
     "pixel-net": ("pixel_net", "PixelNet"),
     "patch-cnn": ("patch_cnn", "PatchCnn"),
     "minkowski": ("minkowski", "Minkowski"),
@@ -75,7 +76,7 @@ def _fields(arrays: dict[str, np.ndarray]) -> dict[str, Any]:
             f"it has format version {header['version']!r}, not {FORMAT_VERSION}; upgrade fastcc"
         )
     estimators = {
-        domain: _estimator(kind, f"{domain}/", arrays) for domain, kind in header["estimators"].items()
+        domain: rebuild(kind, f"{domain}/", arrays) for domain, kind in header["estimators"].items()
     }
     if not estimators.keys() & {"any", "camera"}:
         raise FastccError("it has no estimator for the domain 'any' or 'camera'")
@@ -87,7 +88,8 @@ def _fields(arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     }
 
 
-def _estimator(kind: str, prefix: str, arrays: dict[str, np.ndarray]) -> Estimator:
+def rebuild(kind: str, prefix: str, arrays: Arrays) -> Estimator:
+    """The estimator whose arrays' names start with `prefix`."""
     if kind not in _KINDS:
         raise FastccError(f"it holds an unknown kind of estimator, {kind!r}; upgrade fastcc")
     module, name = _KINDS[kind]

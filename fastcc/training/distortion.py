@@ -7,6 +7,9 @@ from ..sampling import Samples, sample
 
 # Drawing fresh noise would cost more than the rest of an example.
 _NOISE = np.random.default_rng(0).standard_normal((3, 128, 128), np.float32)
+# Red and blue photosites sit on opposite sides of green, so they err in opposite directions.
+_OPPOSED = np.array([0.8, -0.8], np.float32)[:, None, None]
+_FRINGED = 0.65
 
 
 def crop(planes: np.ndarray, rng: np.random.Generator, smallest: float = 0.45) -> np.ndarray:
@@ -48,6 +51,20 @@ def add_noise(planes: np.ndarray, level: float, rng: np.random.Generator) -> np.
     return planes + np.sqrt(planes * np.float32(level**2)) * _NOISE[:, y : y + height, x : x + width]
 
 
+def add_false_colour(planes: np.ndarray, amount: float, rng: np.random.Generator) -> np.ndarray:
+    """The colour fringes that a mosaic or subsampled chroma leaves where brightness changes fast."""
+    _, height, width = planes.shape
+    green = planes[1] + np.float32(1e-9)
+    contrast = np.zeros_like(green)
+    contrast[1:] = np.abs(green[1:] - green[:-1]) / (green[1:] + green[:-1])
+    contrast[:, 1:] += np.abs(green[:, 1:] - green[:, :-1]) / (green[:, 1:] + green[:, :-1])
+    y, x = rng.integers(64, size=2)
+    noise = _NOISE[:, y : y + height, x : x + width]
+    spoilt = planes.copy()
+    spoilt[::2] *= np.exp(np.float32(amount) * np.minimum(contrast, 1) * (noise[::2] - noise[1] * _OPPOSED))
+    return spoilt
+
+
 def resample(planes: np.ndarray, encoding: str | None = None, white: float | None = None) -> Samples:
     """Pass planes through the sampler, so that they meet the rules that real frames do."""
     return sample(Frame(planes.transpose(1, 2, 0), white=white), encoding)
@@ -55,9 +72,11 @@ def resample(planes: np.ndarray, encoding: str | None = None, white: float | Non
 
 def distort(planes: np.ndarray, rng: np.random.Generator) -> Samples:
     """What another lens, exposure and bit depth might have made of linear planes."""
-    soft, noisy, coarse, blown, amount = rng.random(5).tolist()
+    soft, fringed, noisy, coarse, blown, amount = rng.random(6).tolist()
     if soft < 0.25:
         planes = blur(planes, rng)
+    if fringed < _FRINGED:
+        planes = add_false_colour(planes, 0.25 * fringed / _FRINGED, rng)
     if noisy < 0.15:
         planes = add_noise(planes, 0.002 * 15**amount, rng)
     if coarse < 0.1:
@@ -65,17 +84,3 @@ def distort(planes: np.ndarray, rng: np.random.Generator) -> Samples:
     if blown < 0.15 and (white := float(np.quantile(planes[1, ::3, ::3], 1 - 0.4 * amount**2))) > 0:
         return resample(planes, white=white)
     return resample(planes)
-
-
-def patchwork(light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Random flat colours under `light`, like a chart or a test pattern."""
-    count = int(2 ** rng.uniform(2.5, 6))
-    if rng.random() < 0.5:
-        colours = rng.uniform(rng.uniform(0.02, 0.3), 1, (3, count, count))
-    else:
-        colours = rng.uniform(0.05, 1, (count, count)) * np.exp(
-            rng.normal(0, rng.uniform(0.1, 0.6), (3, count, count))
-        )
-    cells = np.arange(64) * count // 64
-    ramp = np.linspace(rng.uniform(0.3, 1) ** rng.integers(2), 1, 64)
-    return np.ascontiguousarray(colours[:, cells][:, :, cells] * light[:, None, None] * ramp, np.float32)

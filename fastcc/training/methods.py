@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from ..errors import FastccError
-from ..models import Estimator, Model
+from ..models import Estimator, Model, load_model
 from .dataset import Dataset
 
 # Each method's module, whose `fit(data, ...)` returns an estimator, and the arguments that select it.
@@ -36,8 +36,11 @@ def train(data: Dataset, method: str = "default", **settings: Any) -> Model:
     if unknown := sorted(settings.keys() - set(known)):
         raise FastccError(f"{method} has no setting {', '.join(unknown)}; it takes {', '.join(known)}")
     data = data.informative()
-    record = {
+    record: dict[str, Any] = {
         "sets": [data.describe()],
         "settings": {name: repr(value)[:200] for name, value in settings.items()},
     }
+    if method == "default":
+        # An adapted model has also seen what its base saw, which matters to anyone who scores it.
+        record["sets"] += load_model(settings.get("base", "default")).trained_on.get("sets", [])
     return Model(method, {"any": fit(data, **fixed, **settings)}, data.encoding, record)

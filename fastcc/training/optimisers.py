@@ -17,6 +17,11 @@ def lbfgs(
         return minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
 
 
+def falling_rate(peak: float, step: int, steps: int) -> float:
+    """A short rise to `peak`, then a straight fall to zero."""
+    return peak * min((step + 1) / (0.03 * steps), 1 - step / steps)
+
+
 class Adam:
     """Adam (Kingma and Ba 2015) with decoupled weight decay. It updates `weights` in place."""
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..models.pixel_net import CONTEXT, Layers
-from .optimisers import Adam
+from .optimisers import Adam, falling_rate
 from .pixel_gradients import Examples, gradients
 
 _BATCH = 64
@@ -38,7 +38,7 @@ def descend(
         if not prior:
             layers.hidden[:, 1:3] = kept[:, 1:3] = 0
         _, slopes = gradients(layers, pool.take(rng.integers(len(pool.lights), size=_BATCH)), dropout=kept)
-        optimiser.step(slopes, rate * min((step + 1) / (0.03 * steps), 1 - step / steps))
+        optimiser.step(slopes, falling_rate(rate, step, steps))
     if not prior:
         layers.hidden[:, 1:3] = 0
     return layers

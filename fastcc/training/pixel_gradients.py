@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..colour import to_rgb
+from ..colour import to_rgb, to_uv
 from ..kernels.cells import FEATURES
+from ..models.layers import rectified
 from ..models.pixel_net import (
     CONTEXT,
     OFFSET_UNIT,
@@ -15,7 +16,6 @@ from ..models.pixel_net import (
     context,
     describe,
     pool,
-    rectified,
 )
 
 CELLS = 256
@@ -109,8 +109,7 @@ def head_gradients(
     hidden, deeper, outputs = head_outputs(layers, summary)
     uv = examples.means + OFFSET_UNIT * outputs[:, :2]
     losses, d_uv = angular_loss(uv, examples.lights, softness)
-    logs = np.log(examples.lights)
-    _, d_spread = spread_loss(np.clip(outputs[:, 2:], -4, 4), uv - (logs[:, 1:2] - logs[:, ::2]))
+    _, d_spread = spread_loss(np.clip(outputs[:, 2:], -4, 4), uv - to_uv(examples.lights))
     d_outputs = np.concatenate(
         [OFFSET_UNIT * d_uv, spread_weight * np.clip(d_spread, -9, 9)], axis=1
     ).T / len(uv)

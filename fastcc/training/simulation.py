@@ -1,5 +1,7 @@
 """Training examples: real scenes, as simulated cameras would have recorded or rendered them."""
 
+import bisect
+import itertools
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,20 +12,24 @@ from ..camera import Camera
 from ..colour import D65_XYZ, REFERENCE_WHITE, SRGB_TO_REFERENCE, XYZ_TO_SRGB, to_rgb, to_uv
 from ..kernels.linearisation import convert
 from .dataset import Dataset
-from .distortion import crop, distort, paste, patchwork
+from .distortion import crop, distort, paste
 from .rendering import render
+from .synthetic import patchwork, still_life
 
 Example = tuple[np.ndarray, np.ndarray]
 
 _BLENDS = 512
 # The chance of pasting in one more scene, under the same light. It keeps a network from learning scenes by heart.
-_COLLAGE = 0.4
+_COLLAGE = 0.6
 _REFERENCE_UV = to_uv(REFERENCE_WHITE)
 _REFERENCE_TO_SRGB = np.linalg.inv(SRGB_TO_REFERENCE)
 # Daylight whites in log-chroma, reaching past the Raspberry Pi sensors on every side.
 _WIDE_WHITES = ((0.25, 0.0), (1.3, 0.65))
-# What an undeclared array may be, and how often training takes it to be so.
-_UNDECLARED = {"camera": 0.76, "no-prior": 0.06, "encoded": 0.14, "rendered": 0.04}
+# The kinds of frame that these domains meet, and how often.
+_MIXTURES = {
+    "camera": {"sensor": 0.88, "no-prior": 0.03, "broadband": 0.09},
+    "any": {"sensor": 0.73, "no-prior": 0.03, "broadband": 0.09, "encoded": 0.12, "rendered": 0.03},
+}
 
 
 class Simulator:
@@ -49,10 +55,16 @@ class Simulator:
 
     def draw(self, domain: str, rng: np.random.Generator) -> Example:
         """Planes with some usable samples, and their light. `domain` is a model's domain, or "no-prior"."""
-        if domain == "any":
-            domain = list(_UNDECLARED)[np.searchsorted(np.cumsum([*_UNDECLARED.values()]), rng.random())]
+        if mixture := _MIXTURES.get(domain):
+            domain = list(mixture)[
+                bisect.bisect([*itertools.accumulate(mixture.values())][:-1], rng.random())
+            ]
         while True:
             planes, light, camera = self._scene(rng)
+            if (made_up := rng.random()) < 0.015:
+                planes = patchwork(light, rng)
+            elif made_up < (0.3 if domain == "broadband" else 0.025):
+                planes = still_life(rng)[0] * light.astype(np.float32)[:, None, None]
             if domain in ("rendered", "encoded"):
                 balanced = _REFERENCE_TO_SRGB @ self._reference_balance(camera, light)
                 samples, light = render(planes, balanced, domain == "encoded", rng)
@@ -67,7 +79,7 @@ class Simulator:
         index = int(np.searchsorted(self._shares, rng.random()))
         light = self._lights[index]
         camera = self._cameras[index]
-        planes = patchwork(light, rng) if rng.random() < 0.02 else crop(self._planes[index], rng)
+        planes = crop(self._planes[index], rng)
         while collage and rng.random() < _COLLAGE:
             other, other_light, other_camera = self._scene(rng, collage=False)
             gains = (camera.to_reference @ light) / np.maximum(other_camera.to_reference @ other_light, 1e-2)
@@ -101,6 +113,11 @@ class Simulator:
             shift += _REFERENCE_UV - white
         elif domain == "no-prior":
             shift = rng.normal(0.1, 0.45, 2) - to_uv(np.maximum(matrix @ light, 1e-2))
+        elif domain == "broadband":
+            # Stacked and weakly filtered sensors see pale colours, and a daylight close to neutral.
+            paleness = rng.uniform(0.1, 0.6)
+            matrix = ((1 - paleness) * np.eye(3) + paleness / 3) / to_rgb(white) @ matrix / np.sqrt(3)
+            shift = rng.normal(0.05, 0.15, 2)
         elif rng.random() < 0.3:
             shift = rng.uniform(*_WIDE_WHITES) - white
         return to_rgb(shift)[:, None] * matrix * np.sqrt(3)

@@ -1,0 +1,41 @@
+"""A weighted mean of estimators whose errors differ."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from ..errors import FastccError
+from ..frame import Shot
+from ..posterior import Posterior
+from .estimator import Arrays, Estimator, checked
+from .storage import rebuild
+
+
+class Blend(Estimator):
+    """Covariances are averaged too: the members see one picture, so agreement earns no confidence."""
+
+    kind = "blend"
+
+    def __init__(self, members: Sequence[Estimator], weights: Sequence[float] | np.ndarray) -> None:
+        self.members, self.weights = members, np.array(weights, np.float32)
+
+    def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
+        return tuple((self.weights @ [member.locate(planes, shot) for member in self.members]).tolist())
+
+    def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:
+        return self.members[0].locate_cells(planes, overall)
+
+    def arrays(self) -> Arrays:
+        arrays = {"kinds": np.array([member.kind for member in self.members]), "weights": self.weights}
+        for index, member in enumerate(self.members):
+            arrays |= {f"{index}/{name}": array for name, array in member.arrays().items()}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        members = [rebuild(str(kind), f"{index}/", arrays) for index, kind in enumerate(arrays["kinds"])]
+        weights = checked(arrays, "weights", len(members))
+        if weights.min() < 0 or abs(weights.sum() - 1) > 1e-3:
+            raise FastccError(f"a blend's weights should be shares of 1, not {weights.tolist()}")
+        return cls(members, weights)
