@@ -9,7 +9,7 @@ from typing import Any
 _LEAST_STEP = 0.04
 _SCATTERS = 3.0
 # Falling this far behind a gradual change doubles the pace.
-_LAG = 0.08
+_LAG = 0.06
 
 
 class Pace:

@@ -1,5 +1,6 @@
 """A steady light, or map of lights, for a stream of frames."""
 
+import functools
 import math
 from numbers import Real
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .colour import convert_uv
 from .errors import FastccError
 from .estimation import locate
 from .feedback import Loop, crushed_samples, red_and_blue, undo_gains
@@ -15,11 +15,12 @@ from .field import Field
 from .frame import RENDERED, Frame, Image, as_frame
 from .kernels.watching import coherence
 from .light import Light
-from .maps import estimate_map
+from .maps import light_map
 from .models import ModelLike, load_model
 from .pacing import Pace
 from .posterior import UNKNOWN, Posterior, fuse
 from .sampling import Samples, sample
+from .windows import plan_windows
 
 # Neighbouring samples of noise correlate by less than this, and those of photographs by more.
 _NOISE = 0.1
@@ -95,7 +96,7 @@ class Tracker:
         if mask is None:
             mask = self._mask
 
-        measured, encoding, from_srgb = self._measure(frame, gains, mask)
+        measured, encoding, uv = self._measure(frame, gains, mask)
         last = self._light
         # A light in sensor colours means nothing to a rendered frame, nor the reverse.
         if last is not None and (last.encoding in RENDERED) != (encoding in RENDERED):
@@ -112,18 +113,17 @@ class Tracker:
             tracked = last.posterior
             tracked = _blend(tracked, measured, self._pace.weigh(chroma, complex(tracked[0], tracked[1])))
         self._light = light = Light(tracked, encoding, True, frame.camera, self._model.encoding)
-        if not self._local:
+        if uv is None:
             return light
-        uv = _map_around(measured, estimate_map(frame, self._model, mask), from_srgb)
         self._field = Field(self._follow_map(uv), light, frame.height, frame.width)
         return self._field
 
     def _measure(
         self, frame: Frame, gains: tuple[float, float] | None, mask: ArrayLike | None
     ) -> tuple[Posterior, str | None, np.ndarray | None]:
-        """This frame's whole light or `UNKNOWN`, its encoding, and the colour matrix undone to get it."""
+        """This frame's whole light or `UNKNOWN`, its encoding, and its map if one is tracked."""
         model, camera = self._model, frame.camera
-        encoding = domain = frame.encoding_under(model.encoding)
+        encoding = domain = stored = frame.encoding_under(model.encoding)
         samples = sample(frame, encoding, mask)
         white_known = encoding == "srgb" or frame.white is not None
         # A user's model of rendered pictures knows nothing of sensor colours, so no matrix is undone for it.
@@ -148,7 +148,12 @@ class Tracker:
             return UNKNOWN, encoding, None
         if gains is not None:
             undo_gains(samples.planes, gains, from_srgb)
-        return locate(samples, route, frame.shot), encoding, from_srgb
+        measured = locate(samples, route, frame.shot)
+        if not self._local:
+            return measured, encoding, None
+        read = functools.partial(_read_before_gains, frame, stored, mask, gains, from_srgb)
+        plan = plan_windows(frame.height, frame.width, None, None)
+        return measured, encoding, light_map(frame, route, samples, measured, read, plan)
 
     def _shows_scene(self, samples: Samples, white_known: bool) -> bool:
         """A frame with no picture in it counts only in a stream of such frames, and only if it is bright."""
@@ -200,12 +205,18 @@ def _blend(tracked: Posterior, measured: Posterior, weight: float) -> Posterior:
     )
 
 
-def _map_around(whole: Posterior, field: Field, from_srgb: np.ndarray | None) -> np.ndarray:
-    """Applied gains move every part of a map alike, so only its overall light needs them taken out."""
-    uv, overall = field.uv, np.reshape(field.overall.posterior[:2], _FLAT)
-    if from_srgb is not None:
-        uv, overall = convert_uv(uv, from_srgb), convert_uv(overall, from_srgb)
-    return np.add(uv, np.reshape(whole[:2], _FLAT) - overall, dtype=np.float32, order="C")
+def _read_before_gains(
+    frame: Frame,
+    encoding: str | None,
+    mask: ArrayLike | None,
+    gains: tuple[float, float] | None,
+    from_srgb: np.ndarray | None,
+    grid: tuple[int, int] | None,
+) -> Samples:
+    samples = sample(frame, encoding, mask, grid)
+    if gains is not None:
+        undo_gains(samples.planes, gains, from_srgb)
+    return samples
 
 
 def _typical_length(differences: np.ndarray) -> float:

@@ -153,10 +153,10 @@ def test_a_stream_may_change_size_and_encoding():
 @pytest.mark.parametrize("render", [raw, np.asarray, buffers.srgb8])
 def test_the_result_is_the_whole_light(local, render):
     gains = np.array([1.6, 1, 1.2])
-    whole = Tracker(local=local).update(render(SCENE * gains), applied=gains)
-    assert gap(whole.overall if local else whole, fastcc.estimate(render(SCENE))) < 0.5
-    if local:
-        assert angular_error(whole.illuminant, fastcc.estimate_map(render(SCENE)).illuminant).mean() < 1.5
+    view = expose(SCENE * np.where(np.arange(128)[:, None] < 64, WARMER**0.5, 1), np.random.default_rng(0))
+    whole = Tracker(local=local).update(render(view * gains), applied=gains)
+    expected = (fastcc.estimate_map if local else fastcc.estimate)(render(view))
+    assert angular_error(whole.illuminant, expected.illuminant).mean() < 0.5
 
 
 @pytest.mark.parametrize("delay", [1, 5])
