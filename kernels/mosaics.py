@@ -11,13 +11,15 @@ import functools
 import numba
 import numpy as np
 
-from .arithmetic import HALF, larger
+from .arithmetic import HALF, larger, smaller
 from .compilation import Kernel, any_array, inline, typed_kernel
 from .gathering import GRID
 from .words import WORDS, Storage, adjacent, number, storage_of
 
 # Pixels and bytes in one CSI-2 group, by bit depth.
 CSI2_GROUPS = {10: (4, 5), 12: (2, 3), 14: (4, 7)}
+# Interpolation moves a site by at most this many times the gap between its quad's greens.
+_MOST_CORRECTION = np.float32(1.5)
 
 # Low bits a pixel, then pixels and words a group. (0, 1, 1) is unpacked.
 Packing = tuple[int, int, int]
@@ -48,10 +50,19 @@ def _quarter_way(near: np.float32, far: np.float32) -> np.float32:
 
 
 @inline
+def _within(value: np.float32, centre: np.float32, limit: np.float32) -> np.float32:
+    return smaller(larger(value, centre - limit), centre + limit)
+
+
+@inline
 def _colour(above: Four, upper: Four, lower: Four, below: Four, site: int) -> Four:
     """Red, green, blue and the quad's peak, from four rows. `site` is red's place, in reading order."""
-    a, b = _quarter_way(upper[0], below[0]), _quarter_way(upper[1], below[1])
-    c, d = _quarter_way(lower[0], above[0]), _quarter_way(lower[1], above[1])
+    # Greens that agree mean a flat quad, which needs no help and must not take on an edge beside it.
+    limit = _MOST_CORRECTION * abs(upper[3] - lower[2] if site == 0 or site == 3 else upper[2] - lower[3])
+    a = _within(_quarter_way(upper[0], below[0]), upper[2], limit)
+    b = _within(_quarter_way(upper[1], below[1]), upper[3], limit)
+    c = _within(_quarter_way(lower[0], above[0]), lower[2], limit)
+    d = _within(_quarter_way(lower[1], above[1]), lower[3], limit)
     if site & 1:
         a, b, c, d = b, a, d, c
     if site & 2:

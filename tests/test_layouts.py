@@ -27,10 +27,11 @@ def gap(first, second):
     ],
 )
 def test_packed_bytes(layout, octets, counts):
-    packed = Frame(np.array([list(bytes.fromhex(octets))] * 2, np.uint8), layout)
+    data = np.array([list(bytes.fromhex(octets))] * 2, np.uint8)
+    np.testing.assert_array_equal(buffers.pack(np.array([counts] * 2), int(layout[5:7])), data)
     unpacked = Frame(np.array([counts] * 2, np.uint16), layout.removesuffix("_CSI2P"))
     found, expected = np.empty((2, 4, 1, len(counts) // 2), np.float32)
-    for frame, out in ((packed, found), (unpacked, expected)):
+    for frame, out in ((Frame(data, layout), found), (unpacked, expected)):
         frame.pixels.gather(np.zeros(1, np.uint32), np.arange(0, frame.width, 2, np.uint32), True, out)
     np.testing.assert_array_equal(found, expected)
 

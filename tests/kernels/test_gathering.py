@@ -76,11 +76,14 @@ def test_one_bad_pixel_spoils_only_its_block(dtype, bad):
 def test_bayer(order, form):
     bits = int(form.removesuffix("_CSI2P"))
     counts = np.random.default_rng(0).integers(0, 2**bits, (6, 40)).astype("u1" if bits == 8 else "<u2")
+    sites = np.array([counts[y::2, x::2] for y, x in np.ndindex(2, 2)], float)
+    letters = np.array(list(order))
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(counts, 1, "reflect"), (4, 4))[::2, ::2]
-    letters = np.pad(np.reshape(list(order), (2, 2)), 1, "reflect")
-    tents = [np.outer([1, 3, 3, 1], [1, 3, 3, 1]) * (letters == letter) for letter in "RGB"]
-    expected = [(windows * tent).sum(axis=(2, 3)) / tent.sum() for tent in tents]
-    expected.append(windows[..., 1:3, 1:3].max(axis=(2, 3)))
+    taps = np.array([[0, 3, 0, 1], [1, 0, 3, 0]]) / 4
+    centred = np.array([taps[y] @ windows @ taps[x] for y, x in np.ndindex(2, 2)])
+    limit = 1.5 * np.ptp(sites[letters == "G"], axis=0)
+    limited = centred.clip(sites - limit, sites + limit)
+    expected = [*(limited[letters == letter].mean(axis=0) for letter in "RGB"), sites.max(axis=0)]
     data = buffers.pack(counts, bits) if "CSI2P" in form else counts
     for rows in (data, np.asfortranarray(data), buffers.pad(data, 96)):
         np.testing.assert_array_equal(whole(Frame(rows, f"S{order}{form}", width=40)), expected)
