@@ -7,7 +7,6 @@ import fastcc
 from fastcc.training import cross_validate, load_dataset, score, statistics
 from fastcc.training.ffcc_recipe import fit_domain
 from fastcc.training.recipes import TRAINING_SETS
-from fastcc.training.simulation import Simulator
 from tests.conftest import SHARED
 
 ROOT = SHARED / "data"
@@ -26,7 +25,7 @@ def rows():
         pooled = fastcc.Dataset(images, np.concatenate([data.illuminants for data in seen]))
         models = {"train": fastcc.train(pooled, "ffcc")}
         for domain in ("camera", "any"):
-            estimator = fit_domain("ffcc", Simulator(seen, ROOT), domain, 0)
+            estimator = fit_domain("ffcc", seen, ROOT, domain, 0)
             models[f"bundled recipe, {domain}"] = fastcc.Model("ffcc", {"any": estimator})
         for label, model in models.items():
             expected = np.mean([fastcc.estimate(frame, model).error for frame in unseen.images])

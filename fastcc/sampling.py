@@ -45,7 +45,7 @@ def sample(
     gathered = _gather(frame, rows, columns, blocks)
     if mask is not None:
         mask = _checked_mask(mask, frame)
-        kept = mask_applier()(mask, int(blocks), rows, columns, gathered)
+        kept = mask_applier()(mask, blocks + frame.pixels.margin, rows, columns, gathered)
         if grid is None and kept < _SPARSE_MASK * gathered[0].size:
             gathered = _gather_within(frame, mask)
 
@@ -78,7 +78,7 @@ def _gather_within(frame: Frame, mask: np.ndarray) -> np.ndarray:
         positions.append(chosen.astype(np.uint32))
     rows, columns = positions
     gathered = _gather(frame, rows, columns, blocks)
-    mask_applier()(mask, int(blocks), rows, columns, gathered)
+    mask_applier()(mask, blocks + frame.pixels.margin, rows, columns, gathered)
     return gathered
 
 

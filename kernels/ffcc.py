@@ -32,11 +32,14 @@ def workspace(bins: int) -> Workspace:
 
 @inline
 def normalise(counts: np.ndarray, pair: int, samples: int, out: np.ndarray) -> None:
-    """Pack two histograms of `samples` samples as one complex array, each summing to 1 unless empty."""
+    """Pack two histograms of `samples` samples as one complex array.
+
+    Each sums to 1, unless under 1/32 of the samples voted: the rim of one bright lamp must not speak for all.
+    """
     size = counts.shape[1] - 1
     for part in range(2):
         row = 2 * pair + part
-        scale = ONE / np.float32(max(samples - counts[row, size], 1))
+        scale = ONE / np.float32(max(samples - counts[row, size], samples + 31 >> 5))
         for k in range(size):
             out[np.uint64(part * size + k)] = np.float32(counts[row, k]) * scale
 

@@ -39,7 +39,7 @@ class Estimator(ABC):
         return posteriors
 
     def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:
-        """For a method that needs no windows: log-chroma (2, rows, columns) on an even grid, NaN where unknown.
+        """From a method that needs no windows: an even (2, rows, columns) grid of uv, NaN where unknown.
 
         `overall` is what `locate` made of the same planes.
         """

@@ -44,7 +44,7 @@ class LocalNet(NamedTuple):
         return cls(entry, blocks, checked(arrays, "exit", 2, units))
 
     def forward(self, inputs: np.ndarray, rows: int) -> tuple[np.ndarray, Trace]:
-        """Log-chroma offsets (N, 2, cells) for `inputs` (N, INPUTS, cells), whose cells lie in `rows` rows."""
+        """Offsets in uv (N, 2, cells) for `inputs` (N, INPUTS, cells), whose cells lie in `rows` rows."""
         usable = inputs[:, :1]
         # Dividing by the blurred mask makes each blur a mean over usable cells.
         weights = usable[:, None] / (blur(np.repeat(usable, len(BLURS), axis=1), rows) + np.float32(0.02))

@@ -17,7 +17,7 @@ from .shot_network import shots_of
 
 # Windows share the frame's scale, so a shadow has to vote at a small part of the frame's maximum.
 # A faint edge is mostly sensor noise.
-FAINTEST = (1 / 4096, 1 / 128)
+FAINTEST = (1 / 4096, 1 / 64)
 WINDOWS_A_SCENE = 4
 # In each batch a photograph gives three scenes, until there are this many.
 _ENOUGH = 600

@@ -34,6 +34,9 @@ def _reach(brightness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         nearness = -2.5 * np.hypot(x - rng.uniform(-1, 1), y - rng.uniform(-1, 1))
     if shading < 0.5:
         lit = uniform_filter(np.log(brightness + np.float32(0.01)), int(rng.integers(2, 8)))
+        if shading < 0.2:
+            # Lamps on two sides light the opposite faces of things.
+            lit = np.roll(lit, 1, int(turn < 0.5)) - np.roll(lit, -1, int(turn < 0.5))
         nearness = nearness * rng.random() + lit * (rng.normal(0, 0.8) / (lit.std() + 1e-3))
     edge = np.quantile(nearness[::2, ::2], rng.uniform(0.25, 0.75))
     return expit((nearness - edge) * 2 ** rng.uniform(0.5, 5.5)).astype(np.float32)

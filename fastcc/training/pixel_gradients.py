@@ -28,23 +28,28 @@ _TAIL = 2 / np.sqrt(np.pi / 2)
 
 
 class Examples(NamedTuple):
-    """A row each: features padded with unusable cells, the head's context, the mean uv, the unit light."""
+    """A row each: features padded with unusable cells, the head's context, the mean uv and the unit light.
+
+    `targets` are the lights to aim for, which a teacher may move. The covariance learns from the true ones.
+    """
 
     features: np.ndarray
     contexts: np.ndarray
     means: np.ndarray
     lights: np.ndarray
+    targets: np.ndarray
 
     @classmethod
     def empty(cls, count: int) -> "Examples":
-        shapes = ((FEATURES, CELLS), (CONTEXT,), (2,), (3,))
+        shapes = ((FEATURES, CELLS), (CONTEXT,), (2,), (3,), (3,))
         return cls(*(np.zeros((count, *shape), np.float32) for shape in shapes))
 
     def put(self, index: int, planes: np.ndarray, light: np.ndarray) -> None:
         features, u, v, usable = describe(planes)
         self.features[index, :, : features.shape[1]] = features
         self.features[index, :, features.shape[1] :] = 0
-        self.contexts[index], self.means[index], self.lights[index] = context(u, v, usable), (u, v), light
+        self.contexts[index], self.means[index] = context(u, v, usable), (u, v)
+        self.lights[index] = self.targets[index] = light
 
     def take(self, indices: np.ndarray | slice) -> "Examples":
         return Examples(*(column[indices] for column in self))
@@ -102,13 +107,18 @@ def head_outputs(layers: Layers, summary: np.ndarray) -> tuple[np.ndarray, np.nd
     return hidden, deeper, (layers.output @ deeper).T
 
 
+def predict(layers: Layers, examples: Examples) -> np.ndarray:
+    """The estimated uv (N, 2)."""
+    return examples.means + OFFSET_UNIT * head_outputs(layers, summarise(layers, examples)[0])[2][:, :2]
+
+
 def head_gradients(
     layers: Layers, summary: np.ndarray, examples: Examples, softness: float, spread_weight: float
 ) -> tuple[float, list[np.ndarray], np.ndarray]:
     """The mean angular loss, the gradients of the head's three matrices, and that of `summary`."""
     hidden, deeper, outputs = head_outputs(layers, summary)
     uv = examples.means + OFFSET_UNIT * outputs[:, :2]
-    losses, d_uv = angular_loss(uv, examples.lights, softness)
+    losses, d_uv = angular_loss(uv, examples.targets, softness)
     _, d_spread = spread_loss(np.clip(outputs[:, 2:], -4, 4), uv - to_uv(examples.lights))
     d_outputs = np.concatenate(
         [OFFSET_UNIT * d_uv, spread_weight * np.clip(d_spread, -9, 9)], axis=1
@@ -124,13 +134,12 @@ def gradients(
     examples: Examples,
     softness: float = 0.1,
     spread_weight: float = _SPREAD_WEIGHT,
-    dropout: np.ndarray | float = 1.0,
 ) -> tuple[float, Layers]:
-    """The mean angular loss, and the gradient of that plus the likelihood. `dropout` scales the summary."""
+    """The mean angular loss, and the gradient of that plus the likelihood."""
     summary, activations = summarise(layers, examples)
-    loss, head, d_summary = head_gradients(layers, summary * dropout, examples, softness, spread_weight)
+    loss, head, d_summary = head_gradients(layers, summary, examples, softness, spread_weight)
     shape = (len(summary), 4, -1)
-    pooled, d_pooled = summary[:, CONTEXT:].reshape(shape), (d_summary * dropout)[:, CONTEXT:].reshape(shape)
+    pooled, d_pooled = summary[:, CONTEXT:].reshape(shape), d_summary[:, CONTEXT:].reshape(shape)
     d_moments = d_pooled[:, :3].copy()
     d_moments[:, 1:] /= pooled[:, :1] + SOFTENING
     d_moments[:, 0] -= (d_moments[:, 1:] * pooled[:, 1:3]).sum(axis=1)

@@ -4,6 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 import click
+from threadpoolctl import threadpool_limits
 
 from ..models import Model
 from ..models.catalogue import WEIGHTS
@@ -26,7 +27,10 @@ _RECIPES = {
 def build(name: str, root: Path, without: tuple[str, ...] = (), seed: int = 0) -> Model:
     """Train a bundled model on the sets under `root`. Sets in `without` stay unseen, cameras and all."""
     sets = [load_dataset(root / folder) for folder in TRAINING_SETS if folder not in without]
-    estimators = import_module(f".{_RECIPES[name]}", __package__).recipe(name, sets, root, seed)
+    recipe = import_module(f".{_RECIPES[name]}", __package__).recipe
+    # The matrices are so small that a second BLAS thread only gets in the way.
+    with threadpool_limits(1):
+        estimators = recipe(name, sets, root, seed)
     return Model(name, estimators, None, {"sets": [data.describe() for data in sets], "seed": seed})
 
 

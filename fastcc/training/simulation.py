@@ -19,7 +19,7 @@ from .synthetic import patchwork, still_life
 Example = tuple[np.ndarray, np.ndarray]
 
 _BLENDS = 512
-# The chance of pasting in one more scene, under the same light. It keeps a network from learning scenes by heart.
+# The chance of pasting in one more scene under the same light, so that none is learnt by heart.
 _COLLAGE = 0.6
 _REFERENCE_UV = to_uv(REFERENCE_WHITE)
 _REFERENCE_TO_SRGB = np.linalg.inv(SRGB_TO_REFERENCE)

@@ -42,8 +42,8 @@ def histogram(image, grid, bins, first):
     return counts
 
 
-def probabilities(histograms, maps):
-    shares = [counts / max(counts.sum(), 1) for counts in histograms]
+def probabilities(histograms, maps, samples):
+    shares = [counts / max(counts.sum(), np.ceil(samples / 32)) for counts in histograms]
     response = np.fft.ifft2((np.fft.fft2(shares) * np.fft.fft2(maps[:-2].astype(float))).sum(axis=0)).real
     scores = maps[-2] * response + maps[-1]
     mass = np.exp(scores - scores.max())
@@ -65,7 +65,9 @@ def gaussian(mass, bin_width):
 
 def posterior(images, maps, grid, readout):
     bins, (lean, spread) = maps.shape[-1], readout
-    mass = probabilities([histogram(image, grid, bins, k == 0) for k, image in enumerate(images)], maps)
+    mass = probabilities(
+        [histogram(image, grid, bins, k == 0) for k, image in enumerate(images)], maps, images[0][0].size
+    )
     mean, covariance = gaussian(mass, grid[2])
     anchor = (1 - lean) * (bins - 1) / 2 + lean * chroma(images[0], grid).mean(axis=1)
     uv = grid[:2] + grid[2] * (anchor + wrap(mean - anchor, bins))

@@ -91,6 +91,12 @@ def test_bundled_models_find_the_light_in_any_kind_of_frame(name, light):
         assert angular_error(fastcc.estimate(image, name).illuminant, light) < 6
 
 
+def test_one_very_bright_lamp_does_not_take_over():
+    image = scene(48, 64)
+    image[20, 30] = np.array([1, 0.5, 0.2]) * 60
+    assert angular_error(fastcc.estimate(image, "ffcc").illuminant, LIGHT) < 6
+
+
 def test_survives_the_model_file(tmp_path):
     model, planes = random_model(32, ("pixels", "highlights", "spread"), 0.5), naive.random_planes(9, 9)
     fastcc.Model("ffcc", {"any": model}).save(tmp_path / "model.npz")

@@ -37,8 +37,8 @@ def test_learns_from_photographs_with_one_light():
 
 
 def test_a_window_is_labelled_with_the_blend_of_its_lights():
-    lights = np.where(np.arange(40) % 4 == 0, WARM[:, None, None], COOL[:, None, None]) * np.ones((40, 1))
-    mixed = naive.random_planes(40, 40, usable=1), lights / np.linalg.norm(lights, axis=0)
+    lights = np.where(np.arange(96) % 4 == 0, WARM[:, None, None], COOL[:, None, None]) * np.ones((96, 1))
+    mixed = naive.random_planes(96, 96, usable=1), lights / np.linalg.norm(lights, axis=0)
     examples = list(windows(mixed, Design(np.array([WARM, COOL]), 1), np.random.default_rng(0)))
     assert len(examples) == 4
     for example in examples:

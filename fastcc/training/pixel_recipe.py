@@ -1,0 +1,84 @@
+"""How the `default` and `no-prior` models are made.
+
+One small network's errors depend much on its random start, and neither width nor longer training cures
+that. The mean of several does, so each shipped network is taught by three.
+"""
+
+import functools
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..models import Estimator
+from ..models.local_net import LocalNet
+from ..models.pixel_net import Layers, PixelNet
+from . import local_descent, pixel_descent
+from .dataset import Dataset
+from .pixel_gradients import initial_layers
+from .simulation import Simulator
+
+_UNITS, _HEAD = 32, 128
+_LOCAL_UNITS, _LOCAL_DEPTH = 32, 3
+_TEACHERS = 3
+# Adam steps from a random start, and from a network that has learnt another domain.
+_FRESH_STEPS, _TEACHER_STEPS, _STUDENT_STEPS = 8000, 4000, 8000
+_FRESH_LOCAL_STEPS, _LOCAL_STEPS = 8000, 1200
+
+
+def recipe(name: str, sets: Sequence[Dataset], root: Path, seed: int) -> dict[str, Estimator]:
+    school = School(Simulator(sets, root), seed)
+    if name == "no-prior":
+        teachers = school.generalists("no-prior")
+        return {"any": PixelNet(school.teach("student", "no-prior", teachers[0], _STUDENT_STEPS, teachers))}
+    return dict(school.with_local_nets(school.specialists()))
+
+
+class School:
+    """Each stage draws from its own stream of random numbers, so one can change and leave the others be."""
+
+    def __init__(self, simulator: Simulator, seed: int) -> None:
+        self.simulator, self.seed = simulator, seed
+
+    def generalists(self, domain: str) -> list[Layers]:
+        return [self.teach(f"generalist {n}", domain, None, _FRESH_STEPS) for n in range(_TEACHERS)]
+
+    def specialists(self) -> dict[str, PixelNet]:
+        generalists = self.generalists("sensor")
+        nets, start = {}, generalists[0]
+        for domain in ("camera", "any", "calibrated", "rendered"):
+            teachers = [
+                self.teach(f"teacher {n}", domain, layers, _TEACHER_STEPS)
+                for n, layers in enumerate(generalists)
+            ]
+            nets[domain] = PixelNet(self.teach("student", domain, start, _STUDENT_STEPS, teachers))
+            start = nets["camera"].layers
+        return nets
+
+    def with_local_nets(self, nets: dict[str, PixelNet]) -> dict[str, PixelNet]:
+        first = self._teach_local("any", nets["any"], None, _FRESH_LOCAL_STEPS)
+        return {
+            domain: PixelNet(
+                net.layers, first if domain == "any" else self._teach_local(domain, net, first, _LOCAL_STEPS)
+            )
+            for domain, net in nets.items()
+        }
+
+    def teach(
+        self, stage: str, domain: str, start: Layers | None, steps: int, teachers: Sequence[Layers] = ()
+    ) -> Layers:
+        rng = self._rng(stage, domain)
+        draw = functools.partial(self.simulator.draw, domain, rng)
+        start, rate = (initial_layers(_UNITS, _HEAD, rng), 5e-3) if start is None else (start, 4e-3)
+        return pixel_descent.descend(start, draw, steps, rng, rate, teachers, prior=domain != "no-prior")
+
+    def _teach_local(self, domain: str, overall: PixelNet, start: LocalNet | None, steps: int) -> LocalNet:
+        rng = self._rng("local", domain)
+        draw = functools.partial(self.simulator.draw, domain, rng)
+        rate = 5e-3 if start is None else 2e-3
+        start = start or local_descent.initial_net(_LOCAL_UNITS, _LOCAL_DEPTH, rng)
+        return local_descent.descend(start, overall, draw, steps, rng, rate)
+
+    def _rng(self, stage: str, domain: str) -> np.random.Generator:
+        return np.random.default_rng([self.seed, zlib.crc32(f"{stage} {domain}".encode())])
