@@ -23,7 +23,7 @@ _UNITS, _HEAD = 32, 128
 _LOCAL_UNITS, _LOCAL_DEPTH = 32, 3
 _TEACHERS = 3
 # Adam steps from a random start, and from a network that has learnt another domain.
-_FRESH_STEPS, _TEACHER_STEPS, _STUDENT_STEPS = 8000, 4000, 8000
+_FRESH_STEPS, _TEACHER_STEPS, _STUDENT_STEPS = 10_000, 3000, 7000
 _FRESH_LOCAL_STEPS, _LOCAL_STEPS = 8000, 1200
 
 
@@ -45,15 +45,15 @@ class School:
         return [self.teach(f"generalist {n}", domain, None, _FRESH_STEPS) for n in range(_TEACHERS)]
 
     def specialists(self) -> dict[str, PixelNet]:
-        generalists = self.generalists("sensor")
-        nets, start = {}, generalists[0]
-        for domain in ("camera", "any", "calibrated", "rendered"):
+        generalists = self.generalists("camera")
+        start = self.teach("student", "camera", generalists[0], _STUDENT_STEPS, generalists)
+        nets = {"camera": PixelNet(start)}
+        for domain in ("any", "calibrated", "rendered"):
             teachers = [
                 self.teach(f"teacher {n}", domain, layers, _TEACHER_STEPS)
                 for n, layers in enumerate(generalists)
             ]
             nets[domain] = PixelNet(self.teach("student", domain, start, _STUDENT_STEPS, teachers))
-            start = nets["camera"].layers
         return nets
 
     def with_local_nets(self, nets: dict[str, PixelNet]) -> dict[str, PixelNet]:

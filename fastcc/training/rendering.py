@@ -55,10 +55,22 @@ def render(
         picture, gray = (
             SRGB_CURVE.encode(np.minimum(SRGB_CURVE.decode(x) * filter_, 1)) for x in (picture, gray)
         )
-    codes = np.rint(picture * 255)
+    codes = np.rint(255 * (_compressed(picture, rng) if rng.random() < 0.4 else picture))
     if keep_encoded:
         return resample(codes), gray.ravel()
     return resample(codes, "srgb", 255), SRGB_CURVE.decode(gray).ravel()
+
+
+def _compressed(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Chroma as JPEG and video keep it: coarser than brightness, in space and in level."""
+    luma = np.tensordot(_LUMA.astype(np.float32), picture, 1)
+    chroma, bleed = picture - luma, 0.25 * rng.random() ** 2
+    for view in (chroma, chroma.swapaxes(1, 2)):
+        flow = bleed * (view[:, 1:] - view[:, :-1])
+        view[:, :-1] += flow
+        view[:, 1:] -= flow
+    step = rng.uniform(0.5, 2.2) / 255
+    return np.clip(luma + step * np.rint(chroma / step), 0, 1)
 
 
 def _tone(linear: np.ndarray, contrast: float) -> np.ndarray:

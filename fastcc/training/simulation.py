@@ -21,6 +21,7 @@ Example = tuple[np.ndarray, np.ndarray]
 _BLENDS = 512
 # The chance of pasting in one more scene under the same light, so that none is learnt by heart.
 _COLLAGE = 0.6
+_PATTERNS = 0.06
 _REFERENCE_UV = to_uv(REFERENCE_WHITE)
 _REFERENCE_TO_SRGB = np.linalg.inv(SRGB_TO_REFERENCE)
 # Daylight whites in log-chroma, reaching past the Raspberry Pi sensors on every side.
@@ -61,9 +62,9 @@ class Simulator:
             ]
         while True:
             planes, light, camera = self._scene(rng)
-            if (made_up := rng.random()) < 0.015:
+            if (made_up := rng.random()) < _PATTERNS:
                 planes = patchwork(light, rng)
-            elif made_up < (0.3 if domain == "broadband" else 0.025):
+            elif made_up < _PATTERNS + (0.3 if domain == "broadband" else 0.01):
                 planes = still_life(rng)[0] * light.astype(np.float32)[:, None, None]
             if domain in ("rendered", "encoded"):
                 balanced = _REFERENCE_TO_SRGB @ self._reference_balance(camera, light)

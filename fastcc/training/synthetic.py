@@ -8,17 +8,37 @@ _Y, _X = np.mgrid[-1:1:64j, -1:1:64j].astype(np.float32)
 
 
 def patchwork(light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Random flat colours under `light`, like a chart or a test pattern."""
-    count = int(2 ** rng.uniform(2.5, 6))
-    if rng.random() < 0.5:
-        colours = rng.uniform(rng.uniform(0.02, 0.3), 1, (3, count, count))
+    """Random colours under `light`, like a chart, a test pattern or a simulator's picture."""
+    count = int(2 ** rng.uniform(2.3, 6.02))
+    palette, shape, dominated, shaded, textured = rng.random(5).tolist()
+    if palette < 0.45:
+        colours = rng.uniform(rng.uniform(0.02, 0.3), rng.uniform(0.7, 1), (3, count, count))
     else:
-        colours = rng.uniform(0.05, 1, (count, count)) * np.exp(
-            rng.normal(0, rng.uniform(0.1, 0.6), (3, count, count))
-        )
-    cells = np.arange(64) * count // 64
-    ramp = np.linspace(rng.uniform(0.3, 1) ** rng.integers(2), 1, 64)
-    return np.ascontiguousarray(colours[:, cells][:, :, cells] * light[:, None, None] * ramp, np.float32)
+        vividness = rng.uniform(0.1, 0.7) * rng.random((count, count)) ** rng.integers(2)
+        colours = rng.uniform(0.05, 1, (count, count)) * np.exp(rng.normal(0, 1, (3, count, count)) * vividness)
+    if dominated < 0.25:
+        # One kind of surface, often leaves, fills much of the view.
+        rows = int(count * rng.uniform(0.3, 0.8))
+        tint = rng.normal(0, 0.35, 3) + (0, 0.9, -0.2) if dominated < 0.12 else rng.normal(0, 0.7, 3)
+        variety = rng.normal(0, rng.uniform(0, 0.2), (3, rows, count)) + tint[:, None, None] - tint.max()
+        colours[:, :rows] = rng.uniform(0.4, 1.1) * colours[1, :rows] ** rng.random() * np.exp(variety)
+    down, across = _spreading(count, shape, rng), _spreading(count, shape, rng)
+    planes = down @ (colours * light[:, None, None]).astype(np.float32) @ across.T
+    if shaded < 0.6:
+        y, x, y2, x2 = (rng.normal(0, 1, 4) * 2 ** rng.uniform(-1, 4)).tolist()
+        planes *= 1 + rng.uniform(0.05, 0.6) * np.sin(y * _Y + x * _X) * np.cos(y2 * _Y + x2 * _X)
+    if textured < 0.4:
+        grain = rng.standard_normal((3 if textured < 0.15 else 1, 64, 64), np.float32)
+        planes *= np.exp(0.005 * 30 ** rng.random() * grain)
+    return np.ascontiguousarray(planes.swapaxes(1, 2) if rng.random() < 0.5 else planes)
+
+
+def _spreading(count: int, shape: float, rng: np.random.Generator) -> np.ndarray:
+    """(64, count): each sample's share of each patch. Patches have hard edges, or fade into each other."""
+    places = (np.arange(64) + 0.5) * (count * rng.uniform(0.7, 1) ** rng.integers(2) / 64)
+    sharpness = 1 if shape < 0.15 else 64 / count * (1.5 if shape < 0.5 else 100)
+    shares = np.clip((0.5 - np.abs(places[:, None] - 0.5 - np.arange(count))) * sharpness + 0.5, 0, 1)
+    return (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def still_life(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
