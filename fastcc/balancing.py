@@ -64,7 +64,8 @@ def _shared_encoding(frame: Frame, light: Light) -> str | None:
     if not fits:
         raise FastccError(
             f"the light was estimated on {light.encoding or 'undeclared'} pixels, but these are taken to be "
-            f"{encoding or 'undeclared'}; declare both with Frame(data, encoding=...), or estimate on this image"
+            f"{encoding or 'undeclared'}; declare both with Frame(data, encoding=...), "
+            "or estimate on this image"
         )
     return encoding
 
@@ -72,8 +73,8 @@ def _shared_encoding(frame: Frame, light: Light) -> str | None:
 def _check_proportions(field: Field, frame: Frame) -> None:
     if abs(field.height * frame.width / (field.width * frame.height) - 1) > 0.05:
         raise FastccError(
-            f"the map is for a {field.width}×{field.height} frame, but this one is {frame.width}×{frame.height}; "
-            "a map fits only the same view, at any scale"
+            f"the map is for a {field.width}×{field.height} frame, but this one is "
+            f"{frame.width}×{frame.height}; a map fits only the same view, at any scale"
         )
 
 

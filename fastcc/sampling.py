@@ -73,7 +73,9 @@ def _gather_within(frame: Frame, mask: np.ndarray) -> np.ndarray:
     step = 1 + blocks
     positions = []
     for axis, limit in enumerate(GRID):
-        touched = np.flatnonzero(mask.any(axis=1 - axis)[: mask.shape[axis] - blocks : step]) * step
+        touched = (
+            np.flatnonzero(np.asarray(mask.any(axis=1 - axis))[: mask.shape[axis] - blocks : step]) * step
+        )
         chosen = touched[_spread(len(touched), limit)] if len(touched) else np.zeros(1)
         positions.append(chosen.astype(np.uint32))
     rows, columns = positions

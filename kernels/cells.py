@@ -14,8 +14,9 @@ from .compilation import Kernel, inline, typed_kernel
 FEATURES = 16
 # Rows of the statistics table: three channels each, then two cross products and the count.
 _SUM, _SQUARE, _RED_GREEN, _GREEN_BLUE, _COUNT, _MAX, _MIN, _STATISTICS = 0, 3, 6, 7, 8, 9, 12, 15
-# Features are scaled to about unit size. This is the scale of every log-chroma.
+# Features are scaled to about unit size. These multiply every log-chroma and log-brightness.
 CHROMA_SCALE = 3.0
+LEVEL_SCALE = 0.7
 _TINY = np.float32(1e-12)
 
 
@@ -109,7 +110,7 @@ def cell_describer(side: int) -> Kernel:
                 )
                 mean, present = table[_SUM + 1, cell], smaller(table[_COUNT, cell], ONE)
                 base = ONE if group == 0 else (mean * mean if group == 3 else mean)
-                level = larger(power * log(green / base), np.float32(-5)) * np.float32(0.7)
+                level = larger(power * log(green / base), np.float32(-5)) * np.float32(LEVEL_SCALE)
                 out[1 + 3 * group, cell] = present * power * _chroma(green, red)
                 out[2 + 3 * group, cell] = present * power * _chroma(green, blue)
                 out[3 + 3 * group, cell] = present * (level + ONE if group == 3 else level)

@@ -33,9 +33,9 @@ def row_scaler(dtype: np.dtype, curved: bool, varying: bool, table_channels: int
     """Scales `values` (rows, length) into `out`, which may be the same array.
 
     `span` is the first row, the step between rows, and the number of values to scale in each.
-     `gains` is (1, RUN). If `varying` it has whole rows, and `blend[y]` = 2.25 takes a quarter of row 3 and
+    `gains` is (1, RUN). If `varying` it has whole rows, and `blend[y]` = 2.25 takes a quarter of row 3 and
     the rest of row 2. `lift` says that some gain is below 1. With `table_channels` of 3 or 4, 8-bit results
-    are looked up in `table`, which has a row for each of `TABLE_GAINS` or, for constant gains, channels 0 and 2.
+    are looked up in `table`, which has a row for each of `TABLE_GAINS` or, if constant, channels 0 and 2.
     """
     whole = dtype.kind != "f"
     stored = dtype.type
@@ -87,9 +87,10 @@ def row_scaler(dtype: np.dtype, curved: bool, varying: bool, table_channels: int
                             entry[i] = min(max(level, np.int32(0)), np.int32(_LAST_ROW)) * 256 + run[i + 1]
                     for pixel in range(count // table_channels):
                         for channel in (0, 2):
-                            i = np.uint64(pixel * table_channels + channel)
-                            index = entry[i] if varying else np.uint32(channel * 128 + run[i + np.uint64(1)])
-                            out[y, first + i] = table[index]
+                            at = np.uint64(pixel * table_channels + channel)
+                            code = run[at + np.uint64(1)]
+                            index = entry[at] if varying else np.uint32(channel * 128 + code)
+                            out[y, first + at] = table[index]
                 else:
                     if curved:
                         for i in range(count):
@@ -137,7 +138,8 @@ def row_scaler(dtype: np.dtype, curved: bool, varying: bool, table_channels: int
 def row_maximum(words: np.dtype) -> Kernel:
     """The largest of `values` (rows, length) up to `limits` (RUN,), or 0.
 
-    Floats are passed as their bits, with those of the largest finite float as the limit. A limit of 0 leaves out alpha.
+    Floats are passed as their bits, with those of the largest finite float as the limit.
+    A limit of 0 leaves out alpha.
     """
     word = words.type
 

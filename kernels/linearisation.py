@@ -76,7 +76,7 @@ def linearise(samples: np.ndarray, levels: np.ndarray) -> tuple[int, bool, float
         signature = as_bits(red + np.float32(1.618) * green + np.float32(2.718) * blue)
         lowest = min(lowest, signature if usable else as_bits(INFINITY))
         highest = max(highest, signature if usable else np.int32(0))
-    return count, highest - lowest < 64, float(brightest), float(highest_count)
+    return int(count), highest - lowest < 64, float(brightest), float(highest_count)
 
 
 @kernel

@@ -3,6 +3,8 @@
 import numpy as np
 
 LIGHT = np.array([0.5, 1.0, 0.7])
+# A typical sensor's gray under 3000 K and 5600 K.
+WARM, COOL = np.array([0.715, 1, 0.394]), np.array([0.46, 1, 0.67])
 
 
 def scene(height=192, width=256, light=LIGHT, seed=0):

@@ -195,7 +195,10 @@ def test_the_model_without_a_prior_finds_an_infrared_light():
 
 def test_the_model_without_a_prior_follows_any_gains_exactly():
     gains = np.array([3, 1, 0.2])
-    assert angular_error(estimate(S * gains, "no-prior").illuminant, estimate(S, "no-prior").illuminant * gains) < 0.2
+    assert (
+        angular_error(estimate(S * gains, "no-prior").illuminant, estimate(S, "no-prior").illuminant * gains)
+        < 0.2
+    )
 
 
 @each_model

@@ -30,7 +30,7 @@ def load_model(model: ModelLike) -> Model:
         raise FastccError(
             f"no model file or bundled model {str(model)!r}; bundled: {', '.join(BUNDLED)}"
         ) from None
-    return _from_file(model, status.st_ino, status.st_mtime_ns, status.st_size)
+    return _from_file(os.fspath(model), status.st_ino, status.st_mtime_ns, status.st_size)
 
 
 @functools.cache
@@ -44,5 +44,5 @@ def _bundled(name: str) -> Model:
 
 
 @functools.lru_cache(maxsize=16)
-def _from_file(path: str | os.PathLike[str], *_version: int) -> Model:
+def _from_file(path: str, *_version: int) -> Model:
     return Model(**storage.read(path))

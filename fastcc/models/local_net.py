@@ -8,15 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.cells import FEATURES
+from ..kernels.cells import CHROMA_SCALE, FEATURES, LEVEL_SCALE
 from .estimator import Arrays, checked
 from .layers import rectified
 
 # A quarter of the units is blurred by each of these deviations, in cells. The last spans the frame.
 BLURS = (0.6, 1.5, 4.0, 100.0)
-# The cell features, the overall light relative to the mean colour, and the overall light itself.
-INPUTS = FEATURES + 4
+# The cell features; the overall light, relative to the mean colour and as it is; and the chroma of
+# gray-world, white-patch and gray-edge estimates under the three narrower blurs.
+INPUTS = FEATURES + 4 + 3 * 2 * 3
+# The first of three rows of features, two chromas and a level, for the cells' means, maxima and spreads.
+_COLOUR_ROWS = np.array([1, 4, 10])
 OFFSET_UNIT = 0.1
+_SCALE = 5.0
 
 
 class Trace(NamedTuple):
@@ -59,10 +63,27 @@ class LocalNet(NamedTuple):
         return np.float32(OFFSET_UNIT) * self.exit @ state, trace
 
 
-def local_inputs(features: np.ndarray, mean: tuple[float, float], overall: tuple[float, float]) -> np.ndarray:
+def local_inputs(
+    features: np.ndarray, rows: int, mean: tuple[float, float], overall: tuple[float, float]
+) -> np.ndarray:
     (mean_u, mean_v), (u, v) = mean, overall
-    light = np.array([5 * (u - mean_u), 5 * (v - mean_v), 2 * u - 1, 2 * v - 1], np.float32)
-    return np.concatenate([features, light[:, None] * features[0]])
+    light = np.array([_SCALE * (u - mean_u), _SCALE * (v - mean_v), 2 * u - 1, 2 * v - 1], np.float32)
+    usable = features[0]
+    levels = features[_COLOUR_ROWS + 2]
+    levels[1:] += levels[0]
+    logs = levels[:, None].repeat(3, axis=1) / np.float32(LEVEL_SCALE)
+    logs[:, 1:] -= features[_COLOUR_ROWS[:, None] + (0, 1)] / np.float32(CHROMA_SCALE)
+    logs[1] *= 3
+    colours = np.tile((np.exp(logs) * usable).reshape(9, -1), (len(BLURS), 1))
+    sums = np.log(blur(colours[None], rows)[0, :-1] + np.float32(1e-12)).reshape(3, 3, 3, -1)
+    sums[:, 1] /= 3
+    nearby = np.clip(_SCALE * (sums[:, :, :1] - sums[:, :, 1:]) - light[:2, None], -5, 5).reshape(18, -1)
+    return np.concatenate([features, light[:, None] * usable, nearby * usable])
+
+
+def edge_offsets(inputs: np.ndarray) -> np.ndarray:
+    """(cells, 2): gray edge's departure from the overall light, averaged over two of the blurs."""
+    return inputs[-18:].reshape(3, 3, 2, -1)[1:, 2].mean(axis=0).T / _SCALE
 
 
 def blur(state: np.ndarray, rows: int) -> np.ndarray:

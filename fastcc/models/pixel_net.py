@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ..errors import FastccError
 from ..frame import Shot
 from ..kernels.cells import CHROMA_SCALE, FEATURES, cell_describer
 from ..posterior import Posterior
@@ -36,7 +37,8 @@ def describe(planes: np.ndarray, side: int = CELL) -> tuple[np.ndarray, float, f
     """Features (FEATURES, cells), the mean u and v, and the number of usable cells."""
     _, height, width = planes.shape
     features = np.empty((FEATURES, -(-height // side) * -(-width // side)), np.float32)
-    return features, *cell_describer(side)(planes, features)
+    u, v, usable = cell_describer(side)(planes, features)
+    return features, u, v, usable
 
 
 def context(u: float, v: float, usable: float) -> tuple[float, ...]:
@@ -56,10 +58,10 @@ def pool(active: np.ndarray, features: np.ndarray, usable: np.ndarray | float, o
     np.maximum.reduce(active, axis=-1, out=out[..., 3, :])
 
 
-def belief(u: float, v: float, outputs: list[float]) -> Posterior:
+def belief(u: float, v: float, outputs: list[float], unit: float) -> Posterior:
     """The head gives an offset from the mean colour, and the covariance's Cholesky factor."""
     du, dv, log_a, log_c, slant = outputs
-    a, c = SPREAD_UNIT * math.exp(_within(log_a, 4)), SPREAD_UNIT * math.exp(_within(log_c, 4))
+    a, c = unit * math.exp(_within(log_a, 4)), unit * math.exp(_within(log_c, 4))
     b = a * _within(slant, 20)
     return u + OFFSET_UNIT * _within(du, 20), v + OFFSET_UNIT * _within(dv, 20), a * a, a * b, b * b + c * c
 
@@ -69,10 +71,12 @@ def _within(value: float, limit: float) -> float:
 
 
 class PixelNet(Estimator):
+    """`doubt` multiplies the spread, since the head learns it on the scenes that it was trained on."""
+
     kind = "pixel-net"
 
-    def __init__(self, layers: Layers, local: LocalNet | None = None) -> None:
-        self.layers, self.local = layers, local
+    def __init__(self, layers: Layers, local: LocalNet | None = None, doubt: float = 1.0) -> None:
+        self.layers, self.local, self.doubt = layers, local, doubt
 
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
         first, second, hidden, deeper, output = self.layers
@@ -82,19 +86,21 @@ class PixelNet(Estimator):
         pool(
             rectified(second, rectified(first, features)), features, usable, summary[CONTEXT:].reshape(4, -1)
         )
-        return belief(u, v, (output @ rectified(deeper, rectified(hidden, summary))).tolist())
+        outputs = output @ rectified(deeper, rectified(hidden, summary))
+        return belief(u, v, outputs.tolist(), SPREAD_UNIT * self.doubt)
 
     def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:
         if self.local is None:
             return None
         features, u, v, _ = describe(planes)
         rows = -(-planes.shape[1] // CELL)
-        offsets, _ = self.local.forward(local_inputs(features, (u, v), overall[:2])[None], rows)
+        offsets, _ = self.local.forward(local_inputs(features, rows, (u, v), overall[:2])[None], rows)
         lights = np.clip(offsets[0], -3, 3) + np.array(overall[:2], np.float32)[:, None]
         return np.where(features[0], lights, np.nan).reshape(2, rows, -1)
 
     def arrays(self) -> Arrays:
-        return self.layers._asdict() | ({} if self.local is None else self.local._asdict())
+        local = {} if self.local is None else self.local._asdict()
+        return {**self.layers._asdict(), **local, "doubt": np.array(self.doubt)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
@@ -103,4 +109,7 @@ class PixelNet(Estimator):
         hidden = checked(arrays, "hidden", None, CONTEXT + 4 * len(second))
         deeper = checked(arrays, "deeper", None, len(hidden))
         layers = Layers(first, second, hidden, deeper, checked(arrays, "output", 5, len(deeper)))
-        return cls(layers, LocalNet.from_arrays(arrays) if "entry" in arrays else None)
+        doubt = float(checked(arrays, "doubt")) if "doubt" in arrays else 1.0  # TEMP
+        if not 0.01 < doubt < 100:
+            raise FastccError(f"doubt should be near 1, not {doubt}")
+        return cls(layers, LocalNet.from_arrays(arrays) if "entry" in arrays else None, doubt)

@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 import zlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def _arrays(path: str | os.PathLike[str]) -> dict[str, np.ndarray]:
-    with np.lib.npyio.NpzFile(os.fspath(path), allow_pickle=False) as archive:
+    with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
         assert archive.zip is not None
         if sum(member.file_size for member in archive.zip.infolist()) > MAX_BYTES:
             raise FastccError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MB")

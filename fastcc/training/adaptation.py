@@ -54,7 +54,7 @@ def _augmented(data: Dataset, rng: np.random.Generator) -> Examples:
     """Crops and collages of the user's images, under slightly changed lights."""
     examples = Examples.empty(int(np.clip(_EXAMPLES_AN_IMAGE * len(data), _FEWEST_EXAMPLES, _MOST_EXAMPLES)))
     order = np.resize(rng.permutation(len(data)), len(examples.lights))
-    for row, index in enumerate(order):
+    for row, index in enumerate(order.tolist()):
         whole, light = data.samples(index).planes, data.illuminants[index]
         planes = crop(whole, rng)
         while rng.random() < 0.4:

@@ -42,7 +42,7 @@ def fit_domain(name: str, sets: Sequence[Dataset], root: Path, domain: str, seed
 
     def draw() -> tuple[np.ndarray, np.ndarray]:
         if domain in ("any", "camera") and rng.random() < _REAL:
-            data = sets[rng.integers(len(sets))]
+            data = sets[int(rng.integers(len(sets)))]
             index = int(rng.integers(len(data)))
             return data.samples(index).planes, data.illuminants[index]
         return simulator.draw(domain, rng)

@@ -4,49 +4,21 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..colour import to_rgb
+from ..colour import to_rgb, to_uv
 from ..frame import UNKNOWN_SHOT
-from ..models.local_net import BLURS, INPUTS, OFFSET_UNIT, LocalNet, blur, local_inputs
+from ..models.local_net import BLURS, INPUTS, OFFSET_UNIT, LocalNet, blur, edge_offsets, local_inputs
 from ..models.pixel_net import CELL, PixelNet, describe
 from ..sampling import GRID
-from .distortion import resample
-from .mixing import mix_lights
+from .mixed_scenes import MixedScene
 from .optimisers import Adam, falling_rate
 from .pixel_gradients import angular_loss
-from .synthetic import still_life
-
-# Planes, and the unit light at each sample (3, h, w) or, for one light, None.
-MixedExample = tuple[np.ndarray, np.ndarray | None]
 
 ROWS = GRID[0] // CELL
 _BATCH, _CHUNK, _FRESH, _POOL = 32, 4, 6, 4096
-# From daylight towards tungsten, in log-chroma.
-_WARMER = np.array([-0.7, 0.85])
 # How much a needless ripple under one light costs, beside the same error under mixed light.
 _FLATNESS = 0.6
-
-
-def mixed_example(planes: np.ndarray, light: np.ndarray, rng: np.random.Generator) -> MixedExample:
-    """Leave a scene under its one light, relight parts of it, or swap it for a still life."""
-    kind = rng.random()
-    if kind < 0.35:
-        return planes, None
-    steps = rng.choice([-1, 1], (2, 1)) * rng.uniform(0.15, 1, (2, 1)) ** 1.3 * _WARMER + rng.normal(
-        0, 0.04, (2, 2)
-    )
-    if rng.random() < 0.2:
-        steps = rng.normal(0, 0.45, (2, 2))
-    # Half the time the scene's real light lies between the two new ones.
-    back = to_rgb(-steps[0] * max(0, rng.uniform(-1, 1)))
-    first = light * back
-    if kind > 0.47:
-        return mix_lights(planes * back.astype(np.float32)[:, None, None], first, first * to_rgb(steps), rng)
-    if rng.random() < 0.5:
-        first = to_rgb(rng.normal((-0.05, 0.2), 0.17))
-    planes, share = still_life(rng)
-    second = first * to_rgb(0.6 * steps[0])
-    lights = np.multiply.outer(first / first[1], 1 - share) + np.multiply.outer(second / second[1], share)
-    return resample(planes * lights).planes, lights / np.linalg.norm(lights, axis=0)
+# On a sensor that we can only simulate, targets lean this far towards gray edge, which assumes less.
+_HEDGE = 0.6
 
 
 def gradients(
@@ -77,19 +49,19 @@ def initial_net(units: int, depth: int, rng: np.random.Generator) -> LocalNet:
 def descend(
     start: LocalNet,
     overall: PixelNet,
-    draw: Callable[[], tuple[np.ndarray, np.ndarray]],
+    draw: Callable[[], MixedScene],
     steps: int,
     rng: np.random.Generator,
     rate: float = 5e-3,
 ) -> LocalNet:
-    """Learn to refine the estimates of `overall`, from the single-light scenes that `draw` makes."""
+    """Learn to refine the estimates of `overall`, from the scenes that `draw` makes."""
     net = LocalNet(*(array.copy() for array in start))
     size = min(_POOL, steps * _FRESH)
     shapes = ((INPUTS, ROWS**2), (2,), (ROWS**2, 3), (ROWS**2,))
     pool = [np.zeros((size, *shape), np.float32) for shape in shapes]
 
     def renew(index: int) -> None:
-        for column, value in zip(pool, _row(overall, *mixed_example(*draw(), rng)), strict=True):
+        for column, value in zip(pool, _row(overall, draw()), strict=True):
             column[index % size] = value
 
     for index in range(size):
@@ -101,22 +73,26 @@ def descend(
         chunks = rng.integers(size, size=(_BATCH // _CHUNK, _CHUNK))
         parts = [gradients(net, *(column[chunk] for column in pool))[1] for chunk in chunks]
         optimiser.step(
-            [sum(arrays) / _BATCH for arrays in zip(*parts, strict=True)], falling_rate(rate, step, steps)
+            [np.sum(arrays, axis=0) / _BATCH for arrays in zip(*parts, strict=True)],
+            falling_rate(rate, step, steps),
         )
     return net
 
 
-def _row(net: PixelNet, planes: np.ndarray, lights: np.ndarray | None) -> tuple[np.ndarray, ...]:
+def _row(net: PixelNet, scene: MixedScene) -> tuple[np.ndarray, ...]:
     """Inputs, overall light, each cell's target and each cell's weight. One light asks for no offset."""
-    _, height, width = planes.shape
+    _, height, width = scene.planes.shape
     padded = np.zeros((3, *GRID), np.float32)
-    padded[:, :height, :width] = planes
+    padded[:, :height, :width] = scene.planes
     overall = net.locate(padded, UNKNOWN_SHOT)[:2]
     features, u, v, usable = describe(padded)
-    inputs, weights = local_inputs(features, (u, v), overall), features[0] / max(usable, 1)
-    if lights is None:
-        return inputs, np.array(overall), to_rgb(overall), weights * _FLATNESS
-    padded[:, :height, :width] = lights
-    cells = np.add.reduceat(padded.reshape(3, ROWS, CELL, -1).sum(axis=2), range(0, GRID[1], CELL), axis=2)
-    cells = cells.reshape(3, -1).T + np.float32(1e-6)
-    return inputs, np.array(overall), cells / np.linalg.norm(cells, axis=1, keepdims=True), weights
+    inputs, weights = local_inputs(features, ROWS, (u, v), overall), features[0] / max(usable, 1)
+    if scene.lights is None:
+        offsets, weights = np.zeros(2), weights * _FLATNESS
+    else:
+        padded[:, :height, :width] = scene.lights
+        cells = padded.reshape(3, ROWS, CELL, ROWS, CELL).sum(axis=2).sum(axis=3)
+        offsets = to_uv(cells.reshape(3, -1).T + np.float32(1e-6)) - overall
+    if scene.unfamiliar:
+        offsets = offsets + _HEDGE * (edge_offsets(inputs) - offsets)
+    return inputs, np.array(overall), to_rgb(offsets + overall), weights

@@ -32,9 +32,9 @@ def _reach(brightness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         nearness = 1.7 * (float(np.cos(angle)) * x + float(np.sin(angle)) * y)
     else:
         nearness = -2.5 * np.hypot(x - rng.uniform(-1, 1), y - rng.uniform(-1, 1))
-    if shading < 0.5:
+    if shading < 0.4:
         lit = uniform_filter(np.log(brightness + np.float32(0.01)), int(rng.integers(2, 8)))
-        if shading < 0.2:
+        if shading < 0.16:
             # Lamps on two sides light the opposite faces of things.
             lit = np.roll(lit, 1, int(turn < 0.5)) - np.roll(lit, -1, int(turn < 0.5))
         nearness = nearness * rng.random() + lit * (rng.normal(0, 0.8) / (lit.std() + 1e-3))

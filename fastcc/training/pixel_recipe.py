@@ -16,22 +16,26 @@ from ..models.local_net import LocalNet
 from ..models.pixel_net import Layers, PixelNet
 from . import local_descent, pixel_descent
 from .dataset import Dataset
+from .mixed_scenes import mixed_scene
 from .pixel_gradients import initial_layers
 from .simulation import Simulator
 
 _UNITS, _HEAD = 32, 128
-_LOCAL_UNITS, _LOCAL_DEPTH = 32, 3
+_LOCAL_UNITS, _LOCAL_DEPTH = 40, 3
 _TEACHERS = 3
 # Adam steps from a random start, and from a network that has learnt another domain.
 _FRESH_STEPS, _TEACHER_STEPS, _STUDENT_STEPS = 10_000, 3000, 7000
-_FRESH_LOCAL_STEPS, _LOCAL_STEPS = 8000, 1200
+_FRESH_LOCAL_STEPS, _LOCAL_STEPS = 16_000, 1500
+# The true error on unseen cameras, over the one that the network expects.
+_DOUBT = {"any": 1.25, "camera": 1.25, "calibrated": 1.2, "rendered": 1.0, "no-prior": 1.1}
 
 
 def recipe(name: str, sets: Sequence[Dataset], root: Path, seed: int) -> dict[str, Estimator]:
     school = School(Simulator(sets, root), seed)
     if name == "no-prior":
         teachers = school.generalists("no-prior")
-        return {"any": PixelNet(school.teach("student", "no-prior", teachers[0], _STUDENT_STEPS, teachers))}
+        student = school.teach("student", "no-prior", teachers[0], _STUDENT_STEPS, teachers)
+        return {"any": PixelNet(student, doubt=_DOUBT["no-prior"])}
     return dict(school.with_local_nets(school.specialists()))
 
 
@@ -47,23 +51,21 @@ class School:
     def specialists(self) -> dict[str, PixelNet]:
         generalists = self.generalists("camera")
         start = self.teach("student", "camera", generalists[0], _STUDENT_STEPS, generalists)
-        nets = {"camera": PixelNet(start)}
+        nets = {"camera": PixelNet(start, doubt=_DOUBT["camera"])}
         for domain in ("any", "calibrated", "rendered"):
             teachers = [
                 self.teach(f"teacher {n}", domain, layers, _TEACHER_STEPS)
                 for n, layers in enumerate(generalists)
             ]
-            nets[domain] = PixelNet(self.teach("student", domain, start, _STUDENT_STEPS, teachers))
+            student = self.teach("student", domain, start, _STUDENT_STEPS, teachers)
+            nets[domain] = PixelNet(student, doubt=_DOUBT[domain])
         return nets
 
     def with_local_nets(self, nets: dict[str, PixelNet]) -> dict[str, PixelNet]:
         first = self._teach_local("any", nets["any"], None, _FRESH_LOCAL_STEPS)
-        return {
-            domain: PixelNet(
-                net.layers, first if domain == "any" else self._teach_local(domain, net, first, _LOCAL_STEPS)
-            )
-            for domain, net in nets.items()
-        }
+        for domain, net in nets.items():
+            net.local = first if domain == "any" else self._teach_local(domain, net, first, _LOCAL_STEPS)
+        return nets
 
     def teach(
         self, stage: str, domain: str, start: Layers | None, steps: int, teachers: Sequence[Layers] = ()
@@ -75,7 +77,7 @@ class School:
 
     def _teach_local(self, domain: str, overall: PixelNet, start: LocalNet | None, steps: int) -> LocalNet:
         rng = self._rng("local", domain)
-        draw = functools.partial(self.simulator.draw, domain, rng)
+        draw = functools.partial(mixed_scene, self.simulator, domain, rng)
         rate = 5e-3 if start is None else 2e-3
         start = start or local_descent.initial_net(_LOCAL_UNITS, _LOCAL_DEPTH, rng)
         return local_descent.descend(start, overall, draw, steps, rng, rate)

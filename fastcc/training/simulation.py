@@ -33,6 +33,13 @@ _MIXTURES = {
 }
 
 
+def choose_kind(domain: str, rng: np.random.Generator) -> str:
+    """One of the kinds of frame that a domain meets. `Simulator.draw` takes a kind too."""
+    if (mixture := _MIXTURES.get(domain)) is None:
+        return domain
+    return list(mixture)[bisect.bisect([*itertools.accumulate(mixture.values())][:-1], rng.random())]
+
+
 class Simulator:
     """Draws examples from `sets`. Only their own cameras' matrices and lights are used."""
 
@@ -56,10 +63,7 @@ class Simulator:
 
     def draw(self, domain: str, rng: np.random.Generator) -> Example:
         """Planes with some usable samples, and their light. `domain` is a model's domain, or "no-prior"."""
-        if mixture := _MIXTURES.get(domain):
-            domain = list(mixture)[
-                bisect.bisect([*itertools.accumulate(mixture.values())][:-1], rng.random())
-            ]
+        domain = choose_kind(domain, rng)
         while True:
             planes, light, camera = self._scene(rng)
             if (made_up := rng.random()) < _PATTERNS:

@@ -15,11 +15,13 @@ def patchwork(light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         colours = rng.uniform(rng.uniform(0.02, 0.3), rng.uniform(0.7, 1), (3, count, count))
     else:
         vividness = rng.uniform(0.1, 0.7) * rng.random((count, count)) ** rng.integers(2)
-        colours = rng.uniform(0.05, 1, (count, count)) * np.exp(rng.normal(0, 1, (3, count, count)) * vividness)
+        colours = rng.uniform(0.05, 1, (count, count)) * np.exp(
+            rng.normal(0, 1, (3, count, count)) * vividness
+        )
     if dominated < 0.25:
         # One kind of surface, often leaves, fills much of the view.
         rows = int(count * rng.uniform(0.3, 0.8))
-        tint = rng.normal(0, 0.35, 3) + (0, 0.9, -0.2) if dominated < 0.12 else rng.normal(0, 0.7, 3)
+        tint = rng.normal((0, 0.9, -0.2), 0.35) if dominated < 0.12 else rng.normal(0, 0.7, 3)
         variety = rng.normal(0, rng.uniform(0, 0.2), (3, rows, count)) + tint[:, None, None] - tint.max()
         colours[:, :rows] = rng.uniform(0.4, 1.1) * colours[1, :rows] ** rng.random() * np.exp(variety)
     down, across = _spreading(count, shape, rng), _spreading(count, shape, rng)
@@ -39,6 +41,19 @@ def _spreading(count: int, shape: float, rng: np.random.Generator) -> np.ndarray
     sharpness = 1 if shape < 0.15 else 64 / count * (1.5 if shape < 0.5 else 100)
     shares = np.clip((0.5 - np.abs(places[:, None] - 0.5 - np.arange(count))) * sharpness + 0.5, 0, 1)
     return (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def paint_wall(planes: np.ndarray, light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A copy of `planes` with a strip along one edge in a single colour, which keeps some of its shading."""
+    painted = planes.copy()
+    view = painted.swapaxes(1, 2) if rng.random() < 0.6 else painted
+    wall = view[:, :: rng.choice([-1, 1])][:, : int(view.shape[1] * rng.uniform(0.2, 0.6))]
+    tint = rng.normal((1.3, 0, -0.2), 0.35) if rng.random() < 0.4 else rng.normal(0, 0.7, 3)
+    level = float(planes[1].mean())
+    shading = level * (wall[1] / level + 0.01) ** rng.uniform(0, 0.7) * rng.uniform(0.7, 3)
+    wall[:] = (np.exp(tint - tint.max()) * light / light[1])[:, None, None] * shading
+    wall[:] = np.maximum(add_noise(wall, 0.01 * rng.random() ** 2, rng), 1e-6)
+    return painted / painted.max()
 
 
 def still_life(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,81 @@
+"""Maps under real mixed light, and under one light: `python -m bench.map_accuracy`."""
+
+import numpy as np
+from tabulate import tabulate
+
+import fastcc
+from bench.unseen import DATA, unseen_model
+from fastcc.colour import angular_error
+from tests.scenes import COOL, WARM
+
+METHODS = {
+    "gray world": lambda image, mask, model: fastcc.estimate(image, "gray-world", mask),
+    "`estimate`": lambda image, mask, model: fastcc.estimate(image, model, mask),
+    "`estimate_map`": lambda image, mask, model: fastcc.estimate_map(image, model, mask),
+    "`iffcc`": lambda image, mask, model: fastcc.estimate_map(image, "iffcc", mask),
+}
+
+
+def mean_error(result, truth, known):
+    return angular_error(
+        *(np.broadcast_to(x, (*known.shape, 3))[known] for x in (result.illuminant, truth))
+    ).mean()
+
+
+def mimo_scenes(name):
+    """Each scene, and whether settings were chosen on it."""
+    data = fastcc.load_dataset(DATA / name)
+    for index, frame in enumerate(data.images):
+        truth, mask = np.asarray(data.maps[index], float), data.mask(index)
+        chosen = (
+            index < 5
+            if name == "mimo-real"
+            else any(x in data.names[index] for x in ("bmug", "diff", "mspec"))
+        )
+        yield (frame.data, mask, truth, mask & (truth > 0).all(axis=2)), chosen
+
+
+def single_light_scenes(data):
+    for frame, light in zip(data.images, data.illuminants, strict=True):
+        yield frame.data, None, light, frame.data[..., 1] > 0
+
+
+def halved_scenes(data):
+    """Real scenes, relit in simulation: 3000 K on the left and 5600 K on the right."""
+    for image, _, light, known in single_light_scenes(data):
+        truth = np.where(np.arange(image.shape[1])[:, None] < image.shape[1] // 2, WARM, COOL)
+        yield image / light * truth, None, truth, known
+
+
+def red_wall_scenes(data):
+    """The left 40% of each real scene, painted red in simulation. Only the wall is scored."""
+    for image, _, light, known in single_light_scenes(data):
+        wall = np.arange(image.shape[1]) < 0.4 * image.shape[1]
+        paint = np.sqrt(image[..., 1:2] * image[..., 1].mean()) * light / light[1] * (1.6, 0.45, 0.35)
+        yield np.where(wall[:, None], paint, image), None, light, known & wall
+
+
+def row(label, scenes, model="default", methods=METHODS):
+    errors = [
+        [mean_error(method(image, mask, model), truth, known) for method in methods.values()]
+        for image, mask, truth, known in scenes
+    ]
+    return label, len(errors), *np.mean(errors, axis=0)
+
+
+def rows():
+    for name in ("mimo-lab", "mimo-real"):
+        scenes = list(mimo_scenes(name))
+        yield row(f"{name}, all", [scene for scene, _ in scenes])
+        yield row(f"{name}, not used for settings", [scene for scene, chosen in scenes if not chosen])
+    phone = fastcc.load_dataset(DATA / "intel-tau-384x256")
+    yield row("intel-tau-384x256, one light", single_light_scenes(phone))
+    yield row("the same, halves relit", halved_scenes(phone))
+    yield row("the same, a red wall", red_wall_scenes(phone))
+    unseen = {label: method for label, method in METHODS.items() if label != "`iffcc`"}
+    scenes = single_light_scenes(fastcc.load_dataset(DATA / "gehler"))
+    yield row("unseen gehler, one light", scenes, unseen_model("default", "gehler"), unseen)
+
+
+if __name__ == "__main__":
+    print(tabulate(list(rows()), ("mean per-pixel error", "scenes", *METHODS), "github", floatfmt=".2f"))

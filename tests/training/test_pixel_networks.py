@@ -1,0 +1,114 @@
+"""The default model's networks: gradients, training and adaptation."""
+
+import numpy as np
+import pytest
+
+import fastcc
+from fastcc.colour import to_rgb, to_uv
+from fastcc.frame import UNKNOWN_SHOT
+from fastcc.models.local_net import INPUTS
+from fastcc.models.pixel_net import OFFSET_UNIT, PixelNet
+from fastcc.training import local_descent, pixel_gradients, pixel_recipe, recipes, score
+from fastcc.training.pixel_gradients import Examples, head_outputs, spread_loss, summarise
+from tests.scenes import LIGHT, scene
+
+
+def planes_of(seed, height=40, width=56):
+    planes = scene(height, width, seed=seed).transpose(2, 0, 1).astype(np.float32, order="C")
+    planes[:, :5, :9] = 0
+    return planes
+
+
+@pytest.fixture
+def problem():
+    rng, examples = np.random.default_rng(0), Examples.empty(11)
+    for index in range(11):
+        examples.put(index, planes_of(index), to_rgb(to_uv(LIGHT) + rng.normal(0, 0.05, 2)))
+    layers = pixel_gradients.initial_layers(8, 12, rng)
+    return tuple(type(group)(*(array.astype(float) for array in group)) for group in (layers, examples))
+
+
+def assert_gradient(loss, weights, gradients):
+    rng = np.random.default_rng(1)
+    for array, gradient in zip(weights, gradients, strict=True):
+        step, values = 1e-7 * rng.normal(size=array.shape), []
+        for change in (step, -2 * step):
+            array += change
+            values.append(loss())
+        array += step
+        assert (gradient * step).sum() == pytest.approx((values[0] - values[1]) / 2, rel=1e-3)
+
+
+def test_gradient_of_the_pixel_network(problem):
+    layers, examples = problem
+    errors = pixel_gradients.predict(layers, examples) - to_uv(examples.lights)
+
+    def loss():
+        # The likelihood trains the covariance alone, so the errors in it are constants.
+        outputs = head_outputs(layers, summarise(layers, examples)[0])[2]
+        uv = examples.means + OFFSET_UNIT * outputs[:, :2]
+        angular = pixel_gradients.angular_loss(uv, examples.targets)[0]
+        return (angular + 0.5 * spread_loss(outputs[:, 2:], errors)[0]).mean()
+
+    assert_gradient(loss, layers, pixel_gradients.gradients(layers, examples, spread_weight=0.5)[1])
+
+
+def test_training_and_inference_agree(problem):
+    layers, examples = problem
+    net = PixelNet(type(layers)(*(array.astype(np.float32) for array in layers)))
+    found = [net.locate(planes_of(index), UNKNOWN_SHOT)[:2] for index in range(11)]
+    np.testing.assert_allclose(found, pixel_gradients.predict(layers, examples), atol=1e-5)
+
+
+def test_gradient_of_the_local_network():
+    rng, cells = np.random.default_rng(0), local_descent.ROWS**2
+    net = local_descent.initial_net(8, 2, rng)
+    net = type(net)(*(array.astype(float) for array in net))
+    inputs = rng.normal(size=(3, INPUTS, cells))
+    inputs[:, 0] = 1
+    inputs *= rng.random((3, 1, cells)) < 0.8
+    batch = inputs, rng.normal(0.5, 0.1, (3, 2)), to_rgb(rng.normal(0.5, 0.1, (3, cells, 2))), inputs[:, 0]
+    assert_gradient(
+        lambda: local_descent.gradients(net, *batch)[0], net, local_descent.gradients(net, *batch)[1]
+    )
+
+
+def test_a_short_run_of_the_recipe_learns_every_domain(shared, monkeypatch, tmp_path):
+    for name in vars(pixel_recipe).copy():
+        if name.endswith("_STEPS"):
+            monkeypatch.setattr(pixel_recipe, name, 300 if name == "_FRESH_STEPS" else 10)
+    monkeypatch.setattr(pixel_recipe, "_TEACHERS", 1)
+    recipes.build("default", shared / "data", without=("gehler", "intel-tau")).save(tmp_path / "short.npz")
+    model = fastcc.load_model(tmp_path / "short.npz")
+    assert model.estimators.keys() == {"any", "camera", "calibrated", "rendered"}
+    assert [data["name"] for data in model.trained_on["sets"]] == ["nus"]
+    unseen = fastcc.load_dataset(shared / "data" / "gehler")
+    assert score(unseen, model).errors.mean() < 0.85 * score(unseen, "gray-world").errors.mean()
+
+
+def test_fifty_frames_of_a_new_camera_beat_the_bundled_model(shared, tmp_path):
+    """The bundled model saw every real camera at hand, so the new one is a simulated shift of a phone's."""
+    data = fastcc.load_dataset(shared / "data" / "intel-tau-384x256")
+    gains = np.array([1.25, 1, 1.3])
+
+    def quarters(indices):
+        corners = [np.s_[y : y + 160, x : x + 240] for y in (0, 96) for x in (0, 144)]
+        images = [data.images[index].data[corner] * gains for index in indices for corner in corners]
+        return fastcc.Dataset(images, data.illuminants[indices].repeat(4, axis=0) * gains)
+
+    fastcc.train(quarters(np.arange(13)).subset(np.arange(50))).save(tmp_path / "mine.npz")
+    held_out = quarters(np.arange(13, 30))
+    assert score(held_out, tmp_path / "mine.npz").errors.mean() < 0.9 * score(held_out).errors.mean()
+
+
+def test_a_model_reads_bare_arrays_as_it_read_its_training_images():
+    lights = to_rgb(np.random.default_rng(0).normal((0.7, 0.35), 0.1, (8, 2)))
+    images = [(scene(48, 64, light, seed) * 255).astype(np.uint8) for seed, light in enumerate(lights)]
+    model = fastcc.train(fastcc.Dataset(images, lights))
+    light = fastcc.estimate(images[0], model)
+    assert light.encoding == "camera" and fastcc.estimate_map(images[0], model).encoding == "camera"
+    np.testing.assert_allclose(
+        fastcc.balance(images[0], light), np.minimum(images[0] * light.gains, 255), atol=1
+    )
+    with pytest.raises(fastcc.FastccError, match="trained on 'camera'"):
+        fastcc.estimate(fastcc.Frame(images[0], encoding="srgb"), model)
