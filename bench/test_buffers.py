@@ -6,16 +6,10 @@ import numpy as np
 import pytest
 
 import fastcc
+from bench.inputs import SIZES, counts, enlarged
 from tests import buffers
 from tests.scenes import scene
 
-SIZES = {
-    "64x48": (48, 64),
-    "333x251": (251, 333),
-    "1080p": (1080, 1920),
-    "12MP": (3001, 4003),
-    "100MP": (8737, 11651),
-}
 ARRAYS = {
     "uint8": lambda image: (image >> 4).astype(np.uint8),
     "int32": lambda image: image.astype(np.int32),
@@ -31,16 +25,6 @@ ARRAYS = {
 }
 RAW = ["SRGGB8", "SRGGB10", "SBGGR16", "SBGGR10_CSI2P", "SGRBG12_CSI2P", "SGBRG14_CSI2P"]
 PROCESSED = ["bgr", "bgra", "NV12", "YUV420", "YUYV"]
-
-
-def enlarged(tile, height, width):
-    return np.tile(tile, (-(-height // len(tile)), -(-width // tile.shape[1]), 1))[:height, :width].copy()
-
-
-@functools.lru_cache(maxsize=1)
-def counts(size):
-    height, width = SIZES[size]
-    return enlarged((scene(min(height, 601), min(width, 803)) * 4095).astype(np.uint16), height, width)
 
 
 @functools.lru_cache(maxsize=1)

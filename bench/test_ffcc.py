@@ -1,35 +1,16 @@
 """FFCC and IFFCC beside OpenCV's learned estimator, which finds one light for the whole frame."""
 
-import cv2
 import numpy as np
 import pytest
 
 import fastcc
+from bench.inputs import learned_features
 from fastcc.training import load_dataset
 from tests.scenes import scene
 
 
 def picture(height, width):
     return (scene(height, width) * 255).astype(np.uint8)
-
-
-def learned_features(image, calls=1):
-    balancer = cv2.xphoto.createLearningBasedWB()
-    return lambda: [balancer.extractSimpleFeatures(image) for _ in range(calls)]
-
-
-@pytest.mark.parametrize(
-    ("size", "target"),
-    [((48, 64), 12), ((1080, 1920), 25), ((3000, 4000), 100)],
-    ids=["64x48", "1080p", "12MP"],
-)
-@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
-def test_ffcc(race, size, target, dtype):
-    peer_image = picture(*size)
-    image = peer_image if dtype == "uint8" else peer_image.astype(np.uint16) * 16
-    race(
-        lambda: fastcc.estimate(image, "ffcc"), learned_features(peer_image), "extractSimpleFeatures", target
-    )
 
 
 @pytest.fixture(scope="module")

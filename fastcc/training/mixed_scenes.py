@@ -28,6 +28,13 @@ class MixedScene(NamedTuple):
 
 
 def mixed_scene(simulator: Simulator, domain: str, rng: np.random.Generator) -> MixedScene:
+    """Draws again when clipping has left nothing of a scene."""
+    while not (scene := _draw(simulator, domain, rng)).planes.any():
+        pass
+    return scene
+
+
+def _draw(simulator: Simulator, domain: str, rng: np.random.Generator) -> MixedScene:
     lighting, patterned, walled, broadband = rng.random(4).tolist()
     kind = choose_kind(domain, rng)
     if kind == "sensor" and broadband < _MORE_BROADBAND:

@@ -26,8 +26,8 @@ _TEACHERS = 3
 # Adam steps from a random start, and from a network that has learnt another domain.
 _FRESH_STEPS, _TEACHER_STEPS, _STUDENT_STEPS = 10_000, 3000, 7000
 _FRESH_LOCAL_STEPS, _LOCAL_STEPS = 16_000, 1500
-# The true error on unseen cameras, over the one that the network expects.
-_DOUBT = {"any": 1.25, "camera": 1.25, "calibrated": 1.2, "rendered": 1.0, "no-prior": 1.1}
+# The true error on unseen ColorChecker and NUS, over the one that the network expects.
+_DOUBT = {"any": 1.42, "camera": 1.42, "calibrated": 1.44, "rendered": 1.05, "no-prior": 1.2}
 
 
 def recipe(name: str, sets: Sequence[Dataset], root: Path, seed: int) -> dict[str, Estimator]:
