@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .cell_maps import refine_cells
 from .colour import convert_uv
 from .estimation import locate
 from .field import Field
@@ -26,8 +27,6 @@ _WINDOW_SIDE = 16
 _MANY_SAMPLES = 1024**2
 # A window with less of itself usable than this takes its light from its neighbours.
 _LEAST_USABLE = 0.1
-# A map whose mean departure in log-chroma is below this is made flat. From twice this, it is kept whole.
-_RIPPLE = 0.008
 
 
 def estimate_map(
@@ -72,8 +71,10 @@ def light_map(
         return flat
     own = overall if into is None else transform(overall, into)
     cells = estimator.locate_cells(samples.planes, own)
-    if cells is not None and (cells := _without_ripple(cells, own)) is None:
-        return flat
+    if cells is not None:
+        cells = refine_cells(cells, own, estimator, samples.planes, frame.shot)
+        if cells is None:
+            return flat
 
     fine = read(_grid(frame, plan.window))
     planes = fine.planes
@@ -97,15 +98,6 @@ def light_map(
         tile = max(2, min(rows.size, columns.size) // 4)
     guided_filter(planes, uv, tile)
     return uv if back is None else np.ascontiguousarray(convert_uv(uv, back), np.float32)
-
-
-def _without_ripple(cells: np.ndarray, overall: Posterior) -> np.ndarray | None:
-    """Fill the holes in a map of cells, and flatten variation too faint to be a second light."""
-    known = np.isfinite(cells[0])
-    centre = np.array(overall[:2], np.float32)[:, None, None]
-    ripple = float(np.abs(cells - centre)[:, known].mean()) if known.any() else 0.0
-    strength = min(1.0, ripple / _RIPPLE - 1)
-    return centre + strength * (fill_holes(cells, known) - centre) if strength > 0 else None
 
 
 def _grid(frame: Frame, window: int) -> tuple[int, int]:

@@ -13,7 +13,9 @@ from .synthetic import paint_wall, patchwork, still_life
 # From daylight towards tungsten, in log-chroma.
 _WARMER = np.array([-0.7, 0.85])
 # Shares of the scenes.
-_ONE_LIGHT, _STILL_LIFE, _PATTERNS, _WALLS, _MORE_BROADBAND = 0.35, 0.08, 0.12, 0.1, 0.16
+_ONE_LIGHT, _STILL_LIFE, _PATTERNS, _MORE_BROADBAND = 0.35, 0.08, 0.14, 0.16
+# The chance of a painted wall, under one light and under several.
+_WALLS = (0.3, 0.04)
 
 
 class MixedScene(NamedTuple):
@@ -42,9 +44,10 @@ def _draw(simulator: Simulator, domain: str, rng: np.random.Generator) -> MixedS
     planes, light = simulator.draw(kind, rng)
     if patterned < _PATTERNS and kind != "encoded":
         planes = distort(patchwork(light, rng), rng).planes
-    if walled < _WALLS and planes.any():
+    walled = walled < _WALLS[lighting >= _ONE_LIGHT]
+    if walled and planes.any():
         planes = paint_wall(planes, light, rng)
-    unfamiliar = kind == "broadband" and patterned >= _PATTERNS and walled >= _WALLS
+    unfamiliar = kind == "broadband" and patterned >= _PATTERNS and not walled
     if lighting < _ONE_LIGHT:
         return MixedScene(planes, None, unfamiliar)
 

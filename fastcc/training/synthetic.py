@@ -50,9 +50,10 @@ def paint_wall(planes: np.ndarray, light: np.ndarray, rng: np.random.Generator) 
     wall = view[:, :: rng.choice([-1, 1])][:, : int(view.shape[1] * rng.uniform(0.2, 0.6))]
     tint = rng.normal((1.3, 0, -0.2), 0.35) if rng.random() < 0.4 else rng.normal(0, 0.7, 3)
     level = float(planes[1].mean())
-    shading = level * (wall[1] / level + 0.01) ** rng.uniform(0, 0.7) * rng.uniform(0.7, 3)
+    shading = level * (wall[1] / level + 0.01) ** max(0, rng.uniform(-0.25, 0.7)) * 2 ** rng.uniform(-0.5, 2.3)
+    shading *= np.exp(rng.normal(0, 0.2) * _X[0, : wall.shape[2]])
     wall[:] = (np.exp(tint - tint.max()) * light / light[1])[:, None, None] * shading
-    wall[:] = np.maximum(add_noise(wall, 0.01 * rng.random() ** 2, rng), 1e-6)
+    wall[:] = np.maximum(add_noise(wall, 0.01 * rng.random() ** 3, rng), 1e-6)
     return painted / painted.max()
 
 
