@@ -109,7 +109,7 @@ class PixelNet(Estimator):
         hidden = checked(arrays, "hidden", None, CONTEXT + 4 * len(second))
         deeper = checked(arrays, "deeper", None, len(hidden))
         layers = Layers(first, second, hidden, deeper, checked(arrays, "output", 5, len(deeper)))
-        doubt = float(checked(arrays, "doubt")) if "doubt" in arrays else 1.0  # TEMP
+        doubt = float(checked(arrays, "doubt"))
         if not 0.01 < doubt < 100:
             raise FastccError(f"doubt should be near 1, not {doubt}")
         return cls(layers, LocalNet.from_arrays(arrays) if "entry" in arrays else None, doubt)
