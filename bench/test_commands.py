@@ -1,4 +1,4 @@
-"""The remaining commands, as whole processes beside the start of Numba, and training beside OpenCV's calls."""
+"""The other commands, as whole processes beside the start of Numba, and training beside OpenCV's calls."""
 
 import shutil
 

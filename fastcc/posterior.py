@@ -31,6 +31,13 @@ def fuse(first: Posterior, second: Posterior) -> Posterior:
     )
 
 
+def separation(first: Posterior, second: Posterior) -> float:
+    """The squared distance between two beliefs, in standard deviations of their difference."""
+    du, dv = second[0] - first[0], second[1] - first[1]
+    uu, uv, vv = first[2] + second[2], first[3] + second[3], first[4] + second[4]
+    return (vv * du * du - 2 * uv * du * dv + uu * dv * dv) / (uu * vv - uv * uv)
+
+
 def transform(posterior: Posterior, matrix: np.ndarray) -> Posterior:
     """The same belief after a (3, 3) change of colour space."""
     u, v, uu, uv, vv = posterior

@@ -49,7 +49,9 @@ def test_one_light_gives_a_flat_map():
 def test_a_red_wall_is_not_bleached():
     image = scene()
     image[:, :100] = np.linspace(0.4, 0.6, 192)[:, None, None] * LIGHT * (1.6, 0.45, 0.35)
-    assert angular_error(estimate_map(image).illuminant[:, :100], LIGHT).mean() < 3
+    on_the_wall = estimate_map(image).illuminant[:, :100]
+    assert angular_error(on_the_wall, fastcc.estimate(image).illuminant).max() < 0.1
+    assert angular_error(on_the_wall, image[:, :100]).min() > 0.85 * angular_error(LIGHT, image[0, 0])
 
 
 @pytest.mark.parametrize("model", BUNDLED)

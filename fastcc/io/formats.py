@@ -22,9 +22,13 @@ PICTURE_SUFFIXES = RAW_SUFFIXES.union(
 def check_size(width: int, height: int) -> None:
     """Called on a file's header, before any pixel is decoded."""
     if width * height > MAX_PIXELS:
-        raise FastccError(
-            f"it is {width}×{height}, above the limit of {MAX_PIXELS // 10**6} megapixels; reduce or tile it"
-        )
+        raise too_large(f"{width}×{height}")
+
+
+def too_large(size: str) -> FastccError:
+    return FastccError(
+        f"it is {size}, above the limit of {MAX_PIXELS // 10**6} megapixels; reduce or tile it"
+    )
 
 
 def not_rgb(kind: str) -> FastccError:

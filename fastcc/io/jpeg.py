@@ -11,6 +11,7 @@ from ..errors import FastccError
 from . import exif
 from .formats import check_size, not_rgb
 from .metadata import STAMP_PREFIX, Metadata
+from .pillow_limit import own_pixel_limit
 
 _XMP = b"http://ns.adobe.com/xap/1.0/\0"
 _ICC = b"ICC_PROFILE\0"
@@ -26,7 +27,8 @@ class _Extras(NamedTuple):
 
 
 def decode(file: BinaryIO) -> tuple[np.ndarray, Metadata]:
-    header = JpegImageFile(file)
+    with own_pixel_limit():
+        header = JpegImageFile(file)
     check_size(*header.size)
     if header.mode != "RGB":
         raise not_rgb("gray" if header.mode == "L" else header.mode)

@@ -8,10 +8,13 @@ import numpy as np
 from . import exif
 from .formats import check_size, not_rgb
 from .metadata import Metadata
+from .pillow_limit import own_pixel_limit
 
 
 def decode(file: BinaryIO) -> tuple[np.ndarray, Metadata]:
-    with iio.imopen(file, "r", plugin="pillow") as image:
+    with own_pixel_limit():
+        image = iio.imopen(file, "r", plugin="pillow")
+    with image:
         shape = image.properties(index=0).shape
         check_size(shape[1], shape[0])
         if len(shape) == 2:

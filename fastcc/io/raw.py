@@ -18,6 +18,7 @@ from . import exif, profiles
 from .formats import check_size, not_rgb
 from .metadata import Metadata, upright
 from .photo import Photo
+from .pillow_limit import own_pixel_limit
 
 # LibRaw's `flip`, as an EXIF orientation.
 ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)
@@ -123,7 +124,8 @@ def _preview_exif(raw: Any) -> bytes | None:
     with contextlib.suppress(rawpy.LibRawNonFatalError, SyntaxError):
         preview = raw.extract_thumb()
         if preview.format == rawpy.ThumbFormat.JPEG:
-            block = JpegImageFile(io.BytesIO(preview.data)).info.get("exif", b"")
+            with own_pixel_limit():
+                block = JpegImageFile(io.BytesIO(preview.data)).info.get("exif", b"")
             return exif.from_tiff(io.BytesIO(block.removeprefix(exif.HEADER)), developed=True)
     return None
 

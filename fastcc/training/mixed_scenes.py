@@ -8,12 +8,14 @@ from ..colour import to_rgb
 from .distortion import distort, resample
 from .mixing import mix_lights
 from .simulation import Simulator, choose_kind
-from .synthetic import paint_wall, patchwork, still_life
+from .synthetic import blocks, paint_wall, patchwork, still_life
 
 # From daylight towards tungsten, in log-chroma.
 _WARMER = np.array([-0.7, 0.85])
 # Shares of the scenes.
-_ONE_LIGHT, _STILL_LIFE, _PATTERNS, _MORE_BROADBAND = 0.35, 0.08, 0.14, 0.16
+_ONE_LIGHT, _STILL_LIFE, _PATTERNS, _MORE_BROADBAND = 0.35, 0.08, 0.2, 0.16
+# The share of the scenes that are patterns of whole cells, where no cell holds an edge.
+_BLOCKY = 0.07
 # The chance of a painted wall, under one light and under several.
 _WALLS = (0.3, 0.04)
 
@@ -48,8 +50,9 @@ def _draw(simulator: Simulator, domain: str, rng: np.random.Generator) -> MixedS
     if walled and planes.any():
         planes = paint_wall(planes, light, rng)
     unfamiliar = kind == "broadband" and patterned >= _PATTERNS and not walled
+    blocky = patterned < _BLOCKY and kind != "encoded"
     if lighting < _ONE_LIGHT:
-        return MixedScene(planes, None, unfamiliar)
+        return MixedScene(blocks([planes], rng)[0] if blocky else planes, None, unfamiliar)
 
     steps = _steps(rng)
     # Half the time the scene's real light lies between the two new ones.
@@ -57,7 +60,10 @@ def _draw(simulator: Simulator, domain: str, rng: np.random.Generator) -> MixedS
     first = light * back
     if lighting > _ONE_LIGHT + _STILL_LIFE:
         planes = planes * back.astype(np.float32)[:, None, None]
-        return MixedScene(*mix_lights(planes, first, first * to_rgb(steps), rng), unfamiliar)
+        planes, lights = mix_lights(planes, first, first * to_rgb(steps), rng)
+        if blocky:
+            planes, lights = blocks([planes, lights], rng)
+        return MixedScene(planes, lights, unfamiliar)
     planes, share = still_life(rng)
     second = first * to_rgb(0.6 * steps[0])
     lights = np.multiply.outer(first / first[1], 1 - share) + np.multiply.outer(second / second[1], share)

@@ -27,12 +27,16 @@ def patchwork(light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     down, across = _spreading(count, shape, rng), _spreading(count, shape, rng)
     planes = down @ (colours * light[:, None, None]).astype(np.float32) @ across.T
     if shaded < 0.6:
-        y, x, y2, x2 = (rng.normal(0, 1, 4) * 2 ** rng.uniform(-1, 4)).tolist()
-        planes *= 1 + rng.uniform(0.05, 0.6) * np.sin(y * _Y + x * _X) * np.cos(y2 * _Y + x2 * _X)
+        planes *= _shading(rng)
     if textured < 0.4:
         grain = rng.standard_normal((3 if textured < 0.15 else 1, 64, 64), np.float32)
         planes *= np.exp(0.005 * 30 ** rng.random() * grain)
     return np.ascontiguousarray(planes.swapaxes(1, 2) if rng.random() < 0.5 else planes)
+
+
+def _shading(rng: np.random.Generator) -> np.ndarray:
+    y, x, y2, x2 = (rng.normal(0, 1, 4) * 2 ** rng.uniform(-1, 4)).tolist()
+    return 1 + rng.uniform(0.05, 0.6) * np.sin(y * _Y + x * _X) * np.cos(y2 * _Y + x2 * _X)
 
 
 def _spreading(count: int, shape: float, rng: np.random.Generator) -> np.ndarray:
@@ -43,6 +47,16 @@ def _spreading(count: int, shape: float, rng: np.random.Generator) -> np.ndarray
     return (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
+def blocks(layers: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
+    """`layers` (3, h, w) in flat squares of 4 or 8 samples. The first is a picture, and may gain shading."""
+    side = 8 if rng.random() < 0.3 else 4
+    rows, columns = (np.arange(length) // side * side for length in layers[0].shape[1:])
+    planes, *rest = (layer.take(rows, 1).take(columns, 2) for layer in layers)
+    if rng.random() < 0.7:
+        planes *= _shading(rng)[: len(rows), : len(columns)]
+    return [planes / max(planes.max(), np.float32(1e-12)), *rest]
+
+
 def paint_wall(planes: np.ndarray, light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A copy of `planes` with a strip along one edge in a single colour, which keeps some of its shading."""
     painted = planes.copy()
@@ -50,7 +64,9 @@ def paint_wall(planes: np.ndarray, light: np.ndarray, rng: np.random.Generator) 
     wall = view[:, :: rng.choice([-1, 1])][:, : int(view.shape[1] * rng.uniform(0.2, 0.6))]
     tint = rng.normal((1.3, 0, -0.2), 0.35) if rng.random() < 0.4 else rng.normal(0, 0.7, 3)
     level = float(planes[1].mean())
-    shading = level * (wall[1] / level + 0.01) ** max(0, rng.uniform(-0.25, 0.7)) * 2 ** rng.uniform(-0.5, 2.3)
+    shading = (
+        level * (wall[1] / level + 0.01) ** max(0, rng.uniform(-0.25, 0.7)) * 2 ** rng.uniform(-0.5, 2.3)
+    )
     shading *= np.exp(rng.normal(0, 0.2) * _X[0, : wall.shape[2]])
     wall[:] = (np.exp(tint - tint.max()) * light / light[1])[:, None, None] * shading
     wall[:] = np.maximum(add_noise(wall, 0.01 * rng.random() ** 3, rng), 1e-6)

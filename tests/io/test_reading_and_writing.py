@@ -220,6 +220,22 @@ def test_huge_pictures_are_refused_from_the_header(tmp_path):
             fastcc.read(path)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["a.jpg", "a.bmp", "a.webp"])
+def test_pillows_lower_limit_is_neither_applied_nor_changed(tmp_path, monkeypatch, name):
+    Image.fromarray(photograph()).save(tmp_path / name)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert fastcc.read(tmp_path / name).data.shape == photograph().shape
+    assert Image.MAX_IMAGE_PIXELS == 100
+
+
+def test_the_largest_possible_jpeg_names_the_limit(tmp_path):
+    jpeg = save_jpeg(tmp_path / "a.jpg").read_bytes()
+    (tmp_path / "a.jpg").write_bytes(jpeg.replace(struct.pack(">HH", 96, 128), b"\xff" * 4, 1))
+    with pytest.raises(fastcc.FastccError, match="above the limit of 250"):
+        fastcc.read(tmp_path / "a.jpg")
+
+
 @pytest.mark.parametrize(
     ("name", "pixels", "cause"),
     [
