@@ -73,32 +73,32 @@ def test_gradient_of_the_local_network():
     )
 
 
-def test_a_short_run_of_the_recipe_learns_every_domain(shared, monkeypatch, tmp_path):
-    for name in vars(pixel_recipe).copy():
-        if name.endswith("_STEPS"):
-            monkeypatch.setattr(pixel_recipe, name, 300 if name == "_FRESH_STEPS" else 10)
-    monkeypatch.setattr(pixel_recipe, "_TEACHERS", 1)
-    recipes.build("default", shared / "data", without=("gehler", "intel-tau")).save(tmp_path / "short.npz")
-    model = fastcc.load_model(tmp_path / "short.npz")
-    assert model.estimators.keys() == {"any", "camera", "calibrated", "rendered"}
-    assert [data["name"] for data in model.trained_on["sets"]] == ["nus"]
+@pytest.fixture(scope="module")
+def briefly_trained(shared, tmp_path_factory):
+    """The default model's recipe cut short, on NUS alone. The bundled model has seen every large set."""
+    path = tmp_path_factory.mktemp("recipe") / "short.npz"
+    with pytest.MonkeyPatch.context() as patch:
+        for name in vars(pixel_recipe).copy():
+            if name.endswith("_STEPS"):
+                patch.setattr(pixel_recipe, name, 300 if name == "_FRESH_STEPS" else 10)
+        patch.setattr(pixel_recipe, "_TEACHERS", 1)
+        recipes.build("default", shared / "data", without=("gehler", "intel-tau")).save(path)
+    return fastcc.load_model(path)
+
+
+def test_a_short_run_of_the_recipe_learns_every_domain(shared, briefly_trained):
+    assert briefly_trained.estimators.keys() == {"any", "camera", "calibrated", "rendered"}
+    assert [data["name"] for data in briefly_trained.trained_on["sets"]] == ["nus"]
     unseen = fastcc.load_dataset(shared / "data" / "gehler")
-    assert score(unseen, model).errors.mean() < 0.85 * score(unseen, "gray-world").errors.mean()
+    assert score(unseen, briefly_trained).errors.mean() < 0.85 * score(unseen, "gray-world").errors.mean()
 
 
-def test_fifty_frames_of_a_new_camera_beat_the_bundled_model(shared, tmp_path):
-    """The bundled model saw every real camera at hand, so the new one is a simulated shift of a phone's."""
-    data = fastcc.load_dataset(shared / "data" / "intel-tau-384x256")
-    gains = np.array([1.25, 1, 1.3])
-
-    def quarters(indices):
-        corners = [np.s_[y : y + 160, x : x + 240] for y in (0, 96) for x in (0, 144)]
-        images = [data.images[index].data[corner] * gains for index in indices for corner in corners]
-        return fastcc.Dataset(images, data.illuminants[indices].repeat(4, axis=0) * gains)
-
-    fastcc.train(quarters(np.arange(13)).subset(np.arange(50))).save(tmp_path / "mine.npz")
-    held_out = quarters(np.arange(13, 30))
-    assert score(held_out, tmp_path / "mine.npz").errors.mean() < 0.9 * score(held_out).errors.mean()
+def test_fifty_frames_of_a_new_camera_beat_the_base_model(shared, briefly_trained, tmp_path):
+    data = fastcc.load_dataset(shared / "data" / "gehler")
+    order = np.random.default_rng(0).permutation(np.flatnonzero(np.array(data.cameras) == "Canon EOS 5D"))
+    fastcc.train(data.subset(order[:50]), base=briefly_trained).save(tmp_path / "mine.npz")
+    rest = data.subset(order[50:])
+    assert score(rest, tmp_path / "mine.npz").errors.mean() < 0.9 * score(rest, briefly_trained).errors.mean()
 
 
 def test_a_model_reads_bare_arrays_as_it_read_its_training_images():
