@@ -23,7 +23,7 @@ _MISS = 0.3
 # The sides' own estimates prove a second light as their `separation` and their gap cross these ranges.
 _PROVING_SEPARATION, _PROVING_GAP = (3.5, 8.0), (0.35, 0.5)
 # Under two proven lights, the cells' own colours count this much more than the map in placing the border.
-_COLOUR_WEIGHT = 5
+_COLOUR_WEIGHT = 2
 # A side with fewer usable cells than this is too small to estimate alone.
 _FEWEST_CELLS = 12
 
@@ -98,11 +98,11 @@ def _redrawn(split: _Split, known: np.ndarray, planes: np.ndarray) -> np.ndarray
 
 
 def _anchored(cells: np.ndarray, split: _Split) -> np.ndarray:
-    """Move each side towards its own estimate. Proof takes it nearly all the way, and sharpens the border."""
+    """Move each side towards its own estimate. Proof takes it nearly all the way."""
     along, sides, lights, proof = split
     low, high = (float(along[side].mean()) for side in sides)
     variance = (_MISS * (high - low)) ** 2 + (proof * math.dist(lights[0][:2], lights[1][:2])) ** 2
-    share = np.clip(((1 + proof) * along - low) / (high - low), 0, 1)
+    share = np.clip((along - low) / (high - low), 0, 1)
     anchored = cells.copy()
     for side, light, weight in zip(sides, lights, (1 - share, share), strict=True):
         u, v = cells[:, side].mean(axis=1).tolist()

@@ -10,6 +10,7 @@ from ..models import Estimator, ModelLike, load_model
 from ..models.blend import Blend
 from ..models.pixel_net import Layers, PixelNet
 from . import ffcc
+from .coverage import with_missing_lights
 from .dataset import Dataset
 from .distortion import crop, distort, paste, resample
 from .optimisers import lbfgs
@@ -41,13 +42,15 @@ def fit(data: Dataset, base: ModelLike = "default", seed: int = 0) -> Estimator:
     nets = [net for domain in domains if isinstance(net := estimators.get(domain), PixelNet)]
     if not nets:
         raise FastccError(f"base must be the default model, or one built by its recipe; got {base!r}")
-    examples = _augmented(data, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    widened = with_missing_lights(data, rng)
+    examples = _augmented(widened, rng)
     tuned: list[Estimator] = [
         PixelNet(_fine_tuned(_recentred(net.layers, examples, len(data)), examples, len(data)), net.local)
         for net in nets
     ]
     share = _FFCC_SHARE * min(1, len(data) / _FFCC_IMAGES)
-    return Blend([*tuned, ffcc.fit(data, seed=seed)], [(1 - share) / len(nets)] * len(nets) + [share])
+    return Blend([*tuned, ffcc.fit(widened, seed=seed)], [(1 - share) / len(nets)] * len(nets) + [share])
 
 
 def _augmented(data: Dataset, rng: np.random.Generator) -> Examples:
