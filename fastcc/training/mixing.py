@@ -39,5 +39,4 @@ def _reach(brightness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
             lit = np.roll(lit, 1, int(turn < 0.5)) - np.roll(lit, -1, int(turn < 0.5))
         nearness = nearness * rng.random() + lit * (rng.normal(0, 0.8) / (lit.std() + 1e-3))
     edge = np.quantile(nearness[::2, ::2], rng.uniform(0.25, 0.75))
-    # Light fades across a room more often than it ends at a shadow's edge.
-    return expit((nearness - edge) * 2 ** (0.2 + 5.3 * rng.random() ** 1.6)).astype(np.float32)
+    return expit((nearness - edge) * 2 ** rng.uniform(0.5, 5.5)).astype(np.float32)

@@ -25,7 +25,7 @@ _LOCAL_UNITS, _LOCAL_DEPTH = 40, 3
 _TEACHERS = 3
 # Adam steps from a random start, and from a network that has learnt another domain.
 _FRESH_STEPS, _TEACHER_STEPS, _STUDENT_STEPS = 10_000, 3000, 7000
-_FRESH_LOCAL_STEPS, _LOCAL_STEPS, _RENDERED_LOCAL_STEPS = 16_000, 1500, 6000
+_FRESH_LOCAL_STEPS, _LOCAL_STEPS = 16_000, 1500
 # The true error on unseen ColorChecker and NUS, over the one that the network expects.
 _DOUBT = {"any": 1.42, "camera": 1.42, "calibrated": 1.44, "rendered": 1.05, "no-prior": 1.2}
 
@@ -64,8 +64,7 @@ class School:
     def with_local_nets(self, nets: dict[str, PixelNet]) -> dict[str, PixelNet]:
         first = self._teach_local("any", nets["any"], None, _FRESH_LOCAL_STEPS)
         for domain, net in nets.items():
-            steps = _RENDERED_LOCAL_STEPS if domain == "rendered" else _LOCAL_STEPS
-            net.local = first if domain == "any" else self._teach_local(domain, net, first, steps)
+            net.local = first if domain == "any" else self._teach_local(domain, net, first, _LOCAL_STEPS)
         return nets
 
     def teach(
