@@ -112,3 +112,11 @@ def test_a_model_reads_bare_arrays_as_it_read_its_training_images():
     )
     with pytest.raises(fastcc.FastccError, match="trained on 'camera'"):
         fastcc.estimate(fastcc.Frame(images[0], encoding="srgb"), model)
+
+
+def test_adapting_on_lamplight_does_not_forget_daylight(shared, briefly_trained):
+    data = fastcc.load_dataset(shared / "data" / "gehler")
+    warmest_first = np.argsort(data.illuminants[:, 2] / data.illuminants[:, 0])
+    model = fastcc.train(data.subset(warmest_first[:30]), base=briefly_trained)
+    daylight = data.subset(warmest_first[-200:])
+    assert score(daylight, model).errors.mean() < score(daylight, "gray-world").errors.mean()
