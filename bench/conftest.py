@@ -20,14 +20,22 @@ def one_thread():
         yield
 
 
-def median_seconds(call, budget=0.15):
-    call()
+def median_seconds(call, budget):
     times, deadline = [], time.perf_counter() + budget
-    while len(times) < 3 or time.perf_counter() < deadline:
+    while not times or time.perf_counter() < deadline:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def paired_seconds(ours, peer):
+    """The two take turns, since a shared machine changes pace. The turn with the median ratio counts."""
+    ours(), peer()
+    turns, deadline = [], time.perf_counter() + 0.3
+    while len(turns) < 3 or time.perf_counter() < deadline:
+        turns.append((median_seconds(ours, 0.02), median_seconds(peer, 0.02)))
+    return sorted(turns, key=lambda turn: turn[1] / turn[0])[len(turns) // 2]
 
 
 @pytest.fixture
@@ -35,9 +43,8 @@ def race(benchmark, request):
     """race(ours, peer, "peer's name", target): `target` is the least wanted peer time / our time."""
 
     def run(ours, peer, peer_name, target=None):
-        ours()
+        own, theirs = paired_seconds(ours, peer)
         benchmark(ours)
-        own, theirs = benchmark.stats.stats.median, median_seconds(peer)
         benchmark.extra_info.update(peer=peer_name, peer_seconds=theirs, ratio=theirs / own)
         verdict = "" if target is None else f"{target:.3g} {'met' if theirs / own >= target else 'MISSED'}"
         _ROWS.append(
@@ -55,8 +62,8 @@ def race(benchmark, request):
 
 
 def pytest_configure(config):
-    config.option.benchmark_min_rounds = 3
-    config.option.benchmark_max_time = "0.2"
+    config.option.benchmark_min_rounds = 1
+    config.option.benchmark_max_time = "0.05"
     config.option.benchmark_quiet = True
 
 

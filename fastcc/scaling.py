@@ -1,23 +1,20 @@
 """Applying gains to a frame of any dtype and memory order, with no full-size copy."""
 
 import functools
-from collections.abc import Iterator
 
 import numpy as np
 
+from .bands import bands, copy, is_plain, working_type
 from .colour import LINEAR_CURVE, Curve
 from .errors import FastccError
 from .frame import Frame
-from .kernels.gains import RUN, TABLE_GAINS, row_maximum, row_scaler
+from .kernels.gains import RUN, TABLE_GAINS, real_type, row_maximum, row_scaler
 from .kernels.interpolation import stretch_rows
 from .layouts import BayerPixels, RgbPixels
 from .smoothing import stretch_positions
 
 # What each value along a row is. The first four index `Frame.black`.
 _RED, _GREEN, _OTHER_GREEN, _BLUE, _ALPHA = range(5)
-# The type that kernels work in, for each kind and size of data. The rest take float64.
-_WORKING = {"u1": "u1", "u2": "u2", "f4": "f4", "f2": "f4", "i1": "f4", "i2": "f4"}
-_BAND_VALUES = 2**17
 _NO_TABLE = np.zeros(1, np.uint8)
 _NO_BLEND = np.zeros(1, np.float32)
 
@@ -39,18 +36,20 @@ def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray
         # The two overlap out of step, so writing would spoil pixels not yet read.
         data, in_place = data.copy(), False
     source, target = _values(data, frame), _values(out, frame)
-    if not in_place and source[:, : frame.width].nbytes < data.nbytes:
-        np.copyto(out, data)
+    padded = source[:, : frame.width].nbytes < data.nbytes
+    if not in_place and (padded or (is_plain(target) and not is_plain(source))):
+        copy(data, out)
+        source = target
     source, target = source[:, : frame.width], target[:, : frame.width]
 
-    dtype = np.dtype(_WORKING.get(source.dtype.str[1:], "f8"))
+    dtype = working_type(source.dtype)
     rows_roles = _roles(frame)
     white, curve = frame.transfer(encoding)
     white = _largest(source, dtype, rows_roles[0]) if white is None else white
     if source.dtype.kind != "f":
         white = min(white, _highest(source.dtype))
     varying, curved, lift = gains.size > 2, curve != LINEAR_CURVE, bool(gains.min() < 1)
-    tabled = curved and dtype.itemsize == 1 and white == 255 and not any(frame.black) and source.ndim == 3
+    tabled = curved and dtype == np.uint8 and white == 255 and not any(frame.black) and source.ndim == 3
     table = _NO_TABLE
     if tabled and varying:
         table = _table_of_all_gains(curve)
@@ -60,7 +59,7 @@ def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray
 
     blend = stretch_positions(gains.shape[1], frame.height) if varying else _NO_BLEND
     rows_gains = [_row_gains(gains, roles, source[0].size, frame.width) for roles in rows_roles]
-    for top, values, result in _bands(source, target, dtype):
+    for top, values, result in bands(source, target):
         if not varying and len(rows_roles) == 1:
             values, result = values.reshape(1, -1), result.reshape(1, -1)
         for first_row, roles in enumerate(rows_roles):
@@ -99,28 +98,10 @@ def _roles(frame: Frame) -> tuple[tuple[int, ...], ...]:
     return ((*colours, _ALPHA)[: frame.data.shape[2]],)
 
 
-def _bands(
-    source: np.ndarray, target: np.ndarray | None, dtype: np.dtype
-) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """Each band's top row, then its contiguous 2-D input and output, which is stored once it is filled."""
-    arrays = (source, source if target is None else target)
-    if all(array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned for array in arrays):
-        yield 0, arrays[0].reshape(len(source), -1), arrays[1].reshape(len(source), -1)
-        return
-    # An even number of rows keeps a mosaic's phase.
-    height = 2 * max(8, _BAND_VALUES // (2 * source[0].size))
-    for top in range(0, len(source), height):
-        band = np.array(source[top : top + height], dtype, order="C")
-        yield top, band.reshape(len(band), -1), band.reshape(len(band), -1)
-        if target is not None:
-            rounded = np.rint(band, out=band) if target.dtype.kind != dtype.kind else band
-            np.copyto(target[top : top + height], rounded, casting="unsafe")
-
-
 def _largest(source: np.ndarray, dtype: np.dtype, roles: tuple[int, ...]) -> float:
     limits = _limits(dtype, roles)
     kernel = row_maximum(limits.dtype)
-    top = max(kernel(values.view(limits.dtype), limits) for _, values, _ in _bands(source, None, dtype))
+    top = max(kernel(values.view(limits.dtype), limits) for _, values, _ in bands(source, None))
     return float(limits.dtype.type(top).view(dtype))
 
 
@@ -143,10 +124,11 @@ def _highest(dtype: np.dtype) -> float:
 def _pattern(
     roles: tuple[int, ...], black: tuple[float, ...], white: float, dtype: np.dtype
 ) -> tuple[np.ndarray, np.ndarray]:
-    levels = [(0, np.inf) if role == _ALPHA else (black[role], white) for role in roles]
+    opaque = np.inf if dtype.kind == "f" else _highest(dtype)
+    levels = [(0, opaque) if role == _ALPHA else (black[role], white) for role in roles]
     sides = [(1 if place == 0 else -1) * (role in (_RED, _BLUE)) for place, role in enumerate(roles)]
     places = _places(len(roles))
-    pattern = np.array(levels, np.float64 if dtype.itemsize == 8 else np.float32).T.take(places, axis=1)
+    pattern = np.array(levels, real_type(dtype)).T.take(places, axis=1)
     return pattern, np.array(sides, np.int8)[places]
 
 

@@ -1,7 +1,7 @@
 """Multiply pixels by gains, constant or varying, and keep blown highlights white.
 
 Rows are flat runs of interleaved values, so the same vector loops serve RGB, RGBA and mosaics.
-For each place in a run, `pattern` (2, RUN) gives the black level and the ceiling (infinite for alpha), and
+For each place in a run, `pattern` (2, RUN) gives the black level and the ceiling (none for alpha), and
 `sides` says where its green neighbour is (±1, or 0 for green and alpha).
 """
 
@@ -24,6 +24,11 @@ _KNEE = 16
 _FLOATS = numba.float32[:, ::1]
 
 
+def real_type(dtype: np.dtype) -> type[np.floating]:
+    """The float that the arithmetic is done in."""
+    return np.float32 if np.can_cast(dtype, np.float32) else np.float64
+
+
 def _rows(dtype: np.dtype, readonly: bool) -> numba.types.Array:
     return numba.types.Array(numba.from_dtype(dtype), 2, "C", readonly=readonly)
 
@@ -39,7 +44,8 @@ def row_scaler(dtype: np.dtype, curved: bool, varying: bool, table_channels: int
     """
     whole = dtype.kind != "f"
     stored = dtype.type
-    real = np.float64 if dtype.itemsize == 8 else np.float32
+    real = real_type(dtype)
+    signed, rounded = dtype.kind == "i", np.int32 if real is np.float32 else stored
 
     def scale_rows(
         values: np.ndarray,
@@ -105,7 +111,8 @@ def row_scaler(dtype: np.dtype, curved: bool, varying: bool, table_channels: int
                             scaled = (value - black) * gain[i] + black
                         scaled = larger(smaller(scaled, real(pattern[1, i])), real(0))
                         if whole:
-                            out[y, first + np.uint64(i)] = np.int32(scaled + HALF)
+                            kept = signed and value < ZERO
+                            out[y, first + np.uint64(i)] = run[i + 1] if kept else rounded(scaled + HALF)
                         else:
                             out[y, first + np.uint64(i)] = scaled if ZERO <= value < INFINITY else value
 

@@ -167,3 +167,12 @@ def test_a_24_megapixel_map_needs_little_more_than_its_output():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak <= 1.2 * image.nbytes
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", ">i2", "u2", "i4", "u4", "i8", "u8"])
+def test_the_ends_of_every_integer_type_do_not_wrap(dtype):
+    limits = np.iinfo(dtype)
+    image = np.array([[[limits.max] * 4, [limits.min] * 4, [40, 50, 30, 7]]], dtype)
+    result = fastcc.balance(fastcc.Frame(image, "rgba", "camera"), (0.5, 1, 2))
+    assert result[0, 1:].tolist() == [[limits.min] * 4, [80, 50, 15, 7]]
+    np.testing.assert_allclose(result[0, 0], limits.max, rtol=1e-12)
