@@ -13,12 +13,14 @@ from tabulate import tabulate
 
 import fastcc
 from bench.tracking_accuracy import pictures
-from fastcc.colour import angular_error
+from fastcc.colour import D65_XYZ, angular_error
 from tests.conftest import SHARED
 from tests.streams import WARMER, Isp, expose, pan
 
 HALF, SCORED = 75, 30
 CHANGE = WARMER**-0.7
+# About the photographs' own white under daylight. They are rescaled from it to each simulated sensor's.
+OWN_DAYLIGHT = np.array([0.54, 1, 0.64])
 
 
 def run(picture, model, isp, camera):
@@ -26,7 +28,7 @@ def run(picture, model, isp, camera):
     for index, view in enumerate(pan(0.7 * picture[::2, ::2], 2 * HALF, 0.25)):
         raw = expose(view * CHANGE.astype(np.float32) if index >= HALF else view, rng)
         if isp is None:
-            light = tracker.update(fastcc.Frame(raw, encoding="camera", white=1))
+            light = tracker.update(fastcc.Frame(raw, encoding="camera", white=1, camera=camera))
         else:
             processed, gains = isp.process(raw)
             light = tracker.update(fastcc.Frame(processed, camera=camera), gains)
@@ -42,17 +44,21 @@ def main(model="default"):
         for name in ("imx708", "imx219")
     )
     pipelines = {
-        "raw frames, open loop": None,
-        "gains only": (None, None),
-        "IMX708 matrix": (np.linalg.inv(mild.from_srgb), None),
-        "IMX708 matrix, with a Camera": (np.linalg.inv(mild.from_srgb), mild),
-        "IMX219 matrix": (np.linalg.inv(strong.from_srgb), None),
+        "raw frames, open loop": (mild, False, None, None),
+        "the same, with a Camera": (mild, False, None, mild),
+        "gains only": (mild, True, None, None),
+        "IMX708 matrix": (mild, True, np.linalg.inv(mild.from_srgb), None),
+        "IMX708 matrix, with a Camera": (mild, True, np.linalg.inv(mild.from_srgb), mild),
+        "IMX219 matrix": (strong, True, np.linalg.inv(strong.from_srgb), None),
     }
-    truths = fastcc.load_dataset(SHARED / "data" / "intel-tau-384x256").illuminants[10:] * CHANGE
+    lights = fastcc.load_dataset(SHARED / "data" / "intel-tau-384x256").illuminants[10:] * CHANGE
     rows = []
-    for name, pipeline in pipelines.items():
-        matrix, camera = pipeline or (None, None)
-        runs = np.array([run(p, model, pipeline and Isp(matrix, 4), camera) for p in pictures(False)])
+    for name, (sensor, closed, matrix, camera) in pipelines.items():
+        gains = sensor.xyz_to_camera @ D65_XYZ / OWN_DAYLIGHT
+        gains, truths = (gains / gains.max()).astype(np.float32), lights * gains
+        runs = np.array(
+            [run(p * gains, model, Isp(matrix, 4) if closed else None, camera) for p in pictures(False)]
+        )
         swings = angular_error(runs, runs.mean(axis=1, keepdims=True)).max(axis=1)
         rows.append([name, angular_error(runs[:, -1], truths).mean(), swings.mean(), swings.max()])
     print(

@@ -19,7 +19,7 @@ from .pixel_gradients import Examples, gradients, head_gradients, summarise
 # Errors are rounded off within this many degrees of zero, since L-BFGS needs a smooth loss.
 _SOFTNESS = 0.5
 # Weights move in this unit, and each squared unit costs this much beside the images' summed error.
-_STEP, _PENALTY = 0.02, 0.1
+_STEP, _PENALTY = 0.02, 0.3
 _ITERATIONS = 40
 _EXAMPLES_AN_IMAGE, _FEWEST_EXAMPLES, _MOST_EXAMPLES = 12, 1000, 8000
 _PART = 100
