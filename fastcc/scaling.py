@@ -15,7 +15,7 @@ from .smoothing import stretch_positions
 
 # What each value along a row is. The first four index `Frame.black`.
 _RED, _GREEN, _OTHER_GREEN, _BLUE, _ALPHA = range(5)
-_NO_TABLE = np.zeros(1, np.uint8)
+_TABLE_PAYS = 2**20
 _NO_BLEND = np.zeros(1, np.float32)
 
 
@@ -49,12 +49,14 @@ def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray
     if source.dtype.kind != "f":
         white = min(white, _highest(source.dtype))
     varying, curved, lift = gains.size > 2, curve != LINEAR_CURVE, bool(gains.min() < 1)
-    tabled = curved and dtype == np.uint8 and white == 255 and not any(frame.black) and source.ndim == 3
-    table = _NO_TABLE
+    # A 16-bit table is worth building only for a large frame, and is too large to have a row for each gain.
+    few_codes = dtype == np.uint8 or (dtype == np.uint16 and not varying and source.size > _TABLE_PAYS)
+    tabled = curved and few_codes and white == _highest(dtype) and not any(frame.black) and source.ndim == 3
+    table = np.empty(1, dtype)
     if tabled and varying:
         table = _table_of_all_gains(curve)
     elif tabled:
-        table = _table(gains.ravel()[:: 1 if rows_roles[0][0] == _RED else -1], curve)
+        table = _table(gains.ravel()[:: 1 if rows_roles[0][0] == _RED else -1], curve, dtype)
     kernel = row_scaler(dtype, curved, varying, source.shape[2] if tabled else 0)
 
     blend = stretch_positions(gains.shape[1], frame.height) if varying else _NO_BLEND
@@ -159,16 +161,17 @@ def _row_gains(gains: np.ndarray, roles: tuple[int, ...], length: int, width: in
 
 
 @functools.lru_cache(maxsize=4)
-def _linear_codes(curve: Curve) -> np.ndarray:
-    return curve.decode(np.arange(256) / 255).astype(np.float32)
+def _linear_codes(curve: Curve, top: float) -> np.ndarray:
+    return curve.decode(np.arange(top + 1) / top).astype(np.float32)
 
 
-def _table(gains: np.ndarray, curve: Curve) -> np.ndarray:
-    """What each 8-bit code becomes under each gain."""
-    scaled = np.minimum(gains[:, None] * _linear_codes(curve), 1)
-    return (curve.encode(scaled) * 255 + 0.5).astype(np.uint8).ravel()
+def _table(gains: np.ndarray, curve: Curve, dtype: np.dtype) -> np.ndarray:
+    """What each code becomes under each gain."""
+    top = _highest(dtype)
+    scaled = np.minimum(gains[:, None] * _linear_codes(curve, top), 1)
+    return (curve.encode(scaled) * top + 0.5).astype(dtype).ravel()
 
 
 @functools.lru_cache(maxsize=4)
 def _table_of_all_gains(curve: Curve) -> np.ndarray:
-    return _table(TABLE_GAINS, curve)
+    return _table(TABLE_GAINS, curve, np.dtype(np.uint8))

@@ -36,6 +36,8 @@ def warmup() -> None:
     for frame in _writable_frames(picture):
         balance(frame)
         balance(frame, estimate_map(frame))
+    for channels in (3, 4):
+        balance(Frame(np.ones((600, 600, channels), np.uint16), encoding="srgb"), (0.5, 1, 0.7))
     for frame in _packed_frames(picture):
         Tracker(local=True).update(frame, applied=(1.5, 1, 1.5))
 

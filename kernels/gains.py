@@ -39,11 +39,11 @@ def row_scaler(dtype: np.dtype, curved: bool, varying: bool, table_channels: int
 
     `span` is the first row, the step between rows, and the number of values to scale in each.
     `gains` is (1, RUN). If `varying` it has whole rows, and `blend[y]` = 2.25 takes a quarter of row 3 and
-    the rest of row 2. `lift` says that some gain is below 1. With `table_channels` of 3 or 4, 8-bit results
+    the rest of row 2. `lift` says that some gain is below 1. With `table_channels` of 3 or 4, results
     are looked up in `table`, which has a row for each of `TABLE_GAINS` or, if constant, channels 0 and 2.
     """
     whole = dtype.kind != "f"
-    stored = dtype.type
+    stored, half_row = dtype.type, 2**15 if dtype.itemsize == 2 else 2**7
     real = real_type(dtype)
     signed, rounded = dtype.kind == "i", np.int32 if real is np.float32 else stored
 
@@ -95,7 +95,7 @@ def row_scaler(dtype: np.dtype, curved: bool, varying: bool, table_channels: int
                         for channel in (0, 2):
                             at = np.uint64(pixel * table_channels + channel)
                             code = run[at + np.uint64(1)]
-                            index = entry[at] if varying else np.uint32(channel * 128 + code)
+                            index = entry[at] if varying else np.uint32(channel * half_row + code)
                             out[y, first + at] = table[index]
                 else:
                     if curved:
@@ -138,7 +138,9 @@ def row_scaler(dtype: np.dtype, curved: bool, varying: bool, table_channels: int
         numba.float32[::1],
         numba.from_dtype(real)[:, ::1],
     )
-    return typed_kernel(scale_rows, *arrays, numba.int8[::1], curve, numba.uint8[::1], numba.boolean)
+    return typed_kernel(
+        scale_rows, *arrays, numba.int8[::1], curve, numba.from_dtype(dtype)[::1], numba.boolean
+    )
 
 
 @functools.cache

@@ -176,3 +176,12 @@ def test_the_ends_of_every_integer_type_do_not_wrap(dtype):
     result = fastcc.balance(fastcc.Frame(image, "rgba", "camera"), (0.5, 1, 2))
     assert result[0, 1:].tolist() == [[limits.min] * 4, [80, 50, 15, 7]]
     np.testing.assert_allclose(result[0, 0], limits.max, rtol=1e-12)
+
+
+@pytest.mark.parametrize("light", [(0.5, 1, 0.7), (1.4, 1, 0.6)])
+@pytest.mark.parametrize("layout", ["rgb", "bgra"])
+def test_large_16_bit_srgb_matches_its_own_rows(layout, light):
+    image = np.random.default_rng(0).integers(2**16, size=(601, 601, len(layout)), dtype=np.uint16)
+    image[0, :9] = 65535
+    whole, rows = (fastcc.balance(fastcc.Frame(x, layout, "srgb"), light) for x in (image, image[:100]))
+    np.testing.assert_allclose(whole[:100], rows, atol=1)

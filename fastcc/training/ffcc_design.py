@@ -26,7 +26,9 @@ _PIXEL_STIFFNESS, _EDGE_STIFFNESS, _GAIN_STIFFNESS, _BIAS_STIFFNESS = 2**-16.5, 
 # Past this many, smoother weights were still better on held-out images.
 _MOST_PHOTOGRAPHS = 500
 # L-BFGS steps: two stages on a first batch, then rounds on fresh ones. With metadata there is one stage.
-_CONVEX_STEPS, _FIRST_STEPS, _ROUND_STEPS, _BLENDED_STEPS = 6, 12, 18, 64
+_CONVEX_STEPS, _FIRST_STEPS, _ROUND_STEPS, _BLENDED_STEPS = 6, 12, 15, 64
+# About the length of a good first step from zero, and from an earlier fit.
+_COLD_STEP, _WARM_STEP = 0.06, 0.02
 
 
 class Example(NamedTuple):
@@ -110,11 +112,11 @@ class Design:
         """Fit `batch(0)` to `batch(3)` in turn. Averaging the last three fits removes much of their noise."""
         if self.depth is None:
             objective, _ = self.objective(batch(0))
-            start = lbfgs(objective.convex, np.zeros(self.basis.size), _CONVEX_STEPS)
+            start = lbfgs(objective.convex, np.zeros(self.basis.size), _CONVEX_STEPS, _COLD_STEP)
             fits = [lbfgs(objective.likelihood, start, _FIRST_STEPS)]
             for number in (1, 2, 3):
                 objective, _ = self.objective(batch(number))
-                fits.append(lbfgs(objective.likelihood, fits[-1], _ROUND_STEPS))
+                fits.append(lbfgs(objective.likelihood, fits[-1], _ROUND_STEPS, _WARM_STEP))
             unknowns, network = np.mean(fits[1:], axis=0)[None], None
         else:
             objective, shots = self.objective(itertools.chain(batch(1), batch(2)))

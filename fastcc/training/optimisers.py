@@ -8,13 +8,26 @@ from threadpoolctl import threadpool_limits
 
 
 def lbfgs(
-    objective: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, iterations: int
+    objective: Callable[[np.ndarray], tuple[float, np.ndarray]],
+    start: np.ndarray,
+    iterations: int,
+    first_step: float = 1.0,
 ) -> np.ndarray:
-    """Run a set number of L-BFGS steps on a flat vector. Stopping there is part of the regularisation."""
+    """Run a set number of L-BFGS steps on a flat vector. Stopping there is part of the regularisation.
+
+    SciPy's first trial step has length 1, so the unknowns are measured in units of `first_step`.
+    """
+
+    def scaled(steps: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = objective(first_step * steps)
+        return value, first_step * gradient
+
     options = {"maxiter": iterations, "maxcor": min(iterations, 64), "ftol": 0, "gtol": 0}
     # NumPy and SciPy each bring a BLAS thread pool, and the two fight over small problems.
     with threadpool_limits(1):
-        return minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+        return (
+            first_step * minimize(scaled, start / first_step, jac=True, method="L-BFGS-B", options=options).x
+        )
 
 
 def falling_rate(peak: float, step: int, steps: int) -> float:
