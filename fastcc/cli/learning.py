@@ -71,9 +71,6 @@ def train(
     if len(data) < 3:
         warn("There are too few images to hold any out, so the model's error is unknown.")
         return
-    # A set that is all one fold is split as if it had none.
-    if data.folds is not None and len(set(data.folds.tolist())) == 1:
-        data.folds = None
     results = [scoring.cross_validated(data, method, settings)]
     results += [scoring.of_model(data, name) for name in dict.fromkeys((method, "default"))]
     print_table(*scoring.table(results))

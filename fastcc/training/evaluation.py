@@ -68,10 +68,11 @@ def cross_validate(
     """Score each image by a model trained on the other folds.
 
     `folds` has one label an image; `data.cameras` leaves one camera out. The default is the data's own
-    folds, or else three runs of consecutive images, since neighbours often show one place.
+    folds if it has several, or else three runs of consecutive images, since neighbours often show one place.
     """
     if folds is None:
-        folds = np.arange(len(data)) * 3 // len(data) if data.folds is None else data.folds
+        several = data.folds is not None and len(np.unique(data.folds)) > 1
+        folds = data.folds if several else np.arange(len(data)) * 3 // len(data)
     labels = np.asarray(folds)
     if labels.shape != (len(data),) or len(np.unique(labels)) < 2:
         raise FastccError("cross-validation needs one fold label an image, and at least two different folds")

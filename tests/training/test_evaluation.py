@@ -21,7 +21,8 @@ def test_a_failed_image_is_counted_with_the_neutral_light():
     assert statistics(scores)[-2:] == (6, 1)
 
 
-def test_no_image_is_scored_by_a_model_that_saw_it(monkeypatch):
+@pytest.mark.parametrize("folds", ["abcabc", "aaaaaa"])
+def test_no_image_is_scored_by_a_model_that_saw_it(monkeypatch, folds):
     seen, scored = [], []
 
     def scorer(data, _):
@@ -29,7 +30,7 @@ def test_no_image_is_scored_by_a_model_that_saw_it(monkeypatch):
         return score(data, "gray-world")
 
     monkeypatch.setattr(evaluation, "train", lambda data, _: seen.append(set(data.names)))
-    data = Dataset(IMAGES, LIGHTS, folds=list("abcabc"))
+    data = Dataset(IMAGES, LIGHTS, folds=list(folds))
     errors = cross_validate(data, scorer=scorer).errors
     assert [len(names) for names in seen] == [4, 4, 4]
     assert not any(first & second for first, second in zip(seen, scored, strict=True))
