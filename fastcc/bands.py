@@ -32,7 +32,7 @@ def copy(source: np.ndarray, out: np.ndarray) -> None:
 
 
 def bands(source: np.ndarray, target: np.ndarray | None) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """Each band's top row, then its 2-D input and output in the working type. Output is stored once filled."""
+    """Each band's top row, and its 2-D input and output in the working type. Output is stored once full."""
     result = source if target is None else target
     if is_plain(source) and is_plain(result):
         yield 0, source.reshape(len(source), -1), result.reshape(len(source), -1)

@@ -96,3 +96,19 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(storage, "MAX_BYTES", 1000)
     with pytest.raises(FastccError, match="limit"):
         storage.read(WEIGHTS / "ffcc.npz")
+
+
+def test_a_file_of_format_1_still_opens_and_means_the_same():
+    """It holds every kind of estimator, and is never saved again. The lights are what it first gave."""
+    model = fastcc.load_model(Path(__file__).with_name("format-1.npz"))
+    assert model.estimators["any"].members[0].local is not None
+    frames = [
+        fastcc.Frame(S, camera_name="a", iso=200),
+        fastcc.Frame(S, encoding="camera"),
+        fastcc.Frame(S, camera=fastcc.Camera.from_gray_card((0.5, 1, 0.7))),
+        fastcc.Frame(S, encoding="linear"),
+    ]
+    first_gave = [[0.77921, 0.35798], [0.64379, 0.6403], [0.76859, 0.49084], [0.67375, 0.35316]]
+    np.testing.assert_allclose(
+        [fastcc.estimate(f, model).posterior[:2] for f in frames], first_gave, atol=2e-3
+    )
