@@ -36,7 +36,7 @@ def test_each_half_of_a_real_scene_gets_its_own_light(shared):
 def test_a_rendered_picture_gets_a_map_in_linear_light():
     sides = {"left": np.array([1, 0.75, 0.45]), "right": np.array([0.8, 0.9, 1])}
     pictures = [
-        np.rint(255 * SRGB_CURVE.encode(halves(seed=seed, **sides))).astype(np.uint8) for seed in range(6)
+        np.rint(255 * SRGB_CURVE.encode(halves(seed=seed, **sides))).astype(np.uint8) for seed in range(18)
     ]
     assert np.mean([side_errors(estimate_map(picture), **sides) for picture in pictures]) < 3
 
