@@ -22,10 +22,16 @@ def is_plain(array: np.ndarray) -> bool:
 
 
 def copy(source: np.ndarray, out: np.ndarray) -> None:
-    """Between arrays of one dtype and shape that do not overlap."""
+    """Between arrays of one kind and shape that do not overlap."""
     size = source.itemsize
     scattered = source.ndim == 3 and source.strides[1:] != (source.shape[2] * size, size)
-    if scattered and size in WORDS and out.flags.c_contiguous and out.flags.aligned:
+    if (
+        scattered
+        and source.dtype == out.dtype
+        and size in WORDS
+        and out.flags.c_contiguous
+        and out.flags.aligned
+    ):
         pixel_copier(WORDS[size])(source.view(WORDS[size]), out.view(WORDS[size]))
     else:
         np.copyto(out, source)
@@ -46,15 +52,11 @@ def bands(source: np.ndarray, target: np.ndarray | None) -> Iterator[tuple[int, 
     for top in range(0, len(source), height):
         part = source[top : top + height]
         band, stage = whole[: len(part)], staging[: len(part)]
-        (copy if part.dtype == stage.dtype else _cast)(part, stage)
+        copy(part, stage)
         if halves:
             widen_halves(stage.view(np.uint16).ravel(), band.ravel())
         yield top, band.reshape(len(band), -1), band.reshape(len(band), -1)
         if target is not None:
             if halves:
                 narrow_to_halves(band.ravel(), stage.view(np.uint16).ravel())
-            _cast(stage, target[top : top + height])
-
-
-def _cast(source: np.ndarray, out: np.ndarray) -> None:
-    np.copyto(out, source, casting="same_kind")
+            np.copyto(target[top : top + height], stage)
