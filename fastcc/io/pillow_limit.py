@@ -1,6 +1,7 @@
 """Pillow refuses pictures above 179 megapixels, which is less than some phones take."""
 
 import contextlib
+import os
 import threading
 from collections.abc import Iterator
 
@@ -9,6 +10,9 @@ from PIL import Image
 from .formats import MAX_PIXELS, too_large
 
 _LOCK = threading.Lock()
+# A child forked while another thread reads a header would wait for ever on that thread's lock.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
 
 
 @contextlib.contextmanager

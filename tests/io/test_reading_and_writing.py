@@ -1,6 +1,10 @@
+import multiprocessing
+import os
 import struct
 import subprocess
 import sys
+import threading
+import time
 import zlib
 
 import imagecodecs
@@ -13,6 +17,7 @@ from PIL.ExifTags import GPS, IFD, Base
 import fastcc
 from fastcc.colour import SRGB_CURVE, angular_error
 from fastcc.io import profiles
+from fastcc.io.pillow_limit import own_pixel_limit
 from tests.io.samples import photograph, save_jpeg, save_png
 
 P3 = (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06)
@@ -262,3 +267,21 @@ def test_replacing_keeps_permissions_and_links(tmp_path):
 def test_the_package_loads_no_image_library():
     code = "import sys, fastcc.io.tuning; assert not {'PIL', 'rawpy', 'imagecodecs'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_while_a_header_is_open_can_read(tmp_path):
+    path, entered = save_jpeg(tmp_path / "a.jpg"), threading.Event()
+
+    def open_slowly():
+        with own_pixel_limit():
+            entered.set()
+            time.sleep(0.2)
+
+    threading.Thread(target=open_slowly).start()
+    entered.wait()
+    child = multiprocessing.get_context("fork").Process(target=fastcc.read, args=(path,), daemon=True)
+    child.start()
+    child.join(10)
+    assert child.exitcode == 0
