@@ -273,6 +273,8 @@ def test_the_package_loads_no_image_library():
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_child_forked_while_a_header_is_open_can_read(tmp_path):
     path, entered = save_jpeg(tmp_path / "a.jpg"), threading.Event()
+    # The first read imports for longer than the header stays open.
+    fastcc.read(path)
 
     def open_slowly():
         with own_pixel_limit():
