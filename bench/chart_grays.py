@@ -7,7 +7,7 @@ import rawpy
 from tabulate import tabulate
 
 import fastcc
-from fastcc.colour import SRGB_CURVE, angular_error
+from fastcc.colour.spaces import SRGB_CURVE, angular_error
 from tests.conftest import SHARED
 from tests.io.charts import GRAY_PATCHES, patch_rectangles
 

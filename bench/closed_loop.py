@@ -13,7 +13,7 @@ from tabulate import tabulate
 
 import fastcc
 from bench.tracking_accuracy import pictures
-from fastcc.colour import D65_XYZ, angular_error
+from fastcc.colour.spaces import D65_XYZ, angular_error
 from tests.conftest import SHARED
 from tests.streams import WARMER, Isp, expose, pan
 

@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 import fastcc
 from bench.unseen import DATA, unseen_model
-from fastcc.colour import D65_XYZ, SRGB_CURVE, XYZ_TO_SRGB, angular_error
+from fastcc.colour.spaces import D65_XYZ, SRGB_CURVE, XYZ_TO_SRGB, angular_error
 from fastcc.training import cross_validate, score, statistics
 
 MATRICES = json.loads((DATA / "xyz_to_camera.json").read_text())

@@ -5,8 +5,8 @@ from tabulate import tabulate
 
 import fastcc
 from fastcc.training import cross_validate, load_dataset, score, statistics
-from fastcc.training.ffcc_recipe import fit_domain
-from fastcc.training.recipes import TRAINING_SETS
+from fastcc.training.recipes.building import TRAINING_SETS
+from fastcc.training.recipes.ffcc_recipe import fit_domain
 from tests.conftest import SHARED
 
 ROOT = SHARED / "data"

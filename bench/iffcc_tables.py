@@ -10,10 +10,10 @@ import numpy as np
 from tabulate import tabulate
 
 import fastcc
-from fastcc.colour import angular_error, to_uv
+from fastcc.colour.spaces import angular_error, to_uv
 from fastcc.models.augmented import AUGMENTED
 from fastcc.training import load_dataset, statistics
-from fastcc.training.mixing import mix_lights
+from fastcc.training.augment.mixing import mix_lights
 from tests.conftest import SHARED
 from tests.scenes import scene
 

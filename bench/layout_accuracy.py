@@ -9,7 +9,7 @@ import numpy as np
 from tabulate import tabulate
 
 import fastcc
-from fastcc.colour import angular_error
+from fastcc.colour.spaces import angular_error
 from tests import buffers
 from tests.conftest import SHARED
 

@@ -5,7 +5,7 @@ from tabulate import tabulate
 
 import fastcc
 from bench.unseen import DATA, unseen_model
-from fastcc.colour import angular_error
+from fastcc.colour.spaces import angular_error
 from tests.scenes import COOL, WARM
 
 METHODS = {

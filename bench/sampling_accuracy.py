@@ -8,8 +8,8 @@ import numpy as np
 from tabulate import tabulate
 
 import fastcc
-from fastcc.colour import angular_error
-from fastcc.sampling import GRID
+from fastcc.colour.spaces import angular_error
+from fastcc.frames.sampling import GRID
 from fastcc.training import load_dataset
 from tests.conftest import SHARED
 

@@ -13,7 +13,7 @@ import numpy as np
 from tabulate import tabulate
 
 import fastcc
-from fastcc.colour import angular_error
+from fastcc.colour.spaces import angular_error
 from tests.conftest import SHARED
 from tests.streams import WARMER, expose, pan, with_red_object
 

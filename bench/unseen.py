@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import fastcc
-from fastcc.training import recipes
+from fastcc.training.recipes import building as recipes
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 _KEPT = Path(__file__).resolve().parents[1] / "build" / "unseen"

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .colour import to_uv
-from .frame import Image, Shot, as_frame
+from .colour.spaces import to_uv
+from .frames.frame import Image, Shot, as_frame
+from .frames.sampling import Samples, sample
 from .kernels.linearisation import convert
 from .light import Light
 from .models import ModelLike, load_model
 from .models.model import Route
 from .posterior import UNKNOWN, VAGUE_VARIANCE, Posterior, transform
-from .sampling import Samples, sample
 
 # Models are trained on more samples than this; with fewer, they are surer than they should be.
 _FEW_SAMPLES = 64
@@ -32,14 +32,14 @@ def estimate(image: Image, model: ModelLike = "default", mask: ArrayLike | None 
     encoding = frame.encoding_under(model.encoding)
     route = model.route(encoding, frame.camera)
     posterior = locate(sample(frame, encoding, mask), route, frame.shot)
-    return Light(posterior, encoding, posterior is not UNKNOWN, frame.camera, model.encoding)
+    return Light(posterior or UNKNOWN, encoding, posterior is not None, frame.camera, model.encoding)
 
 
-def locate(samples: Samples, route: Route, shot: Shot) -> Posterior:
-    """The light in the frame's own colours, or `UNKNOWN` itself. The planes are left in the estimator's."""
+def locate(samples: Samples, route: Route, shot: Shot) -> Posterior | None:
+    """The light in the frame's own colours, if it shows any. The planes are left in the estimator's."""
     planes, usable, flat, _ = samples
     if usable == 0:
-        return UNKNOWN
+        return None
     if flat:
         return _colour_of(planes)
     estimator, into, back = route
@@ -49,13 +49,12 @@ def locate(samples: Samples, route: Route, shot: Shot) -> Posterior:
     if back is not None:
         posterior = transform(posterior, back)
     if usable < _FEW_SAMPLES:
-        u, v, uu, uv, vv = posterior
         doubt = VAGUE_VARIANCE * (1 / usable - 1 / _FEW_SAMPLES)
-        posterior = (u, v, uu + doubt, uv, vv + doubt)
+        posterior = posterior._replace(uu=posterior.uu + doubt, vv=posterior.vv + doubt)
     return posterior
 
 
-def _colour_of(planes: np.ndarray) -> Posterior:
+def _colour_of(planes: np.ndarray) -> Posterior | None:
     """A flat frame is best guessed to be a gray card. A neutral one may as well be blown out or blank."""
     u, v = to_uv(planes.max(axis=(1, 2))).tolist()
-    return UNKNOWN if max(abs(u), abs(v)) < 1e-3 else (u, v, *UNKNOWN[2:])
+    return None if max(abs(u), abs(v)) < 1e-3 else Posterior(u, v)

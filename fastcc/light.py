@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .camera import Camera
-from .colour import XYZ_TO_SRGB, angular_metric, positive_rgb, to_uv
-from .frame import RENDERED, check_encoding
+from .colour.camera import Camera
+from .colour.spaces import XYZ_TO_SRGB, angular_metric, positive_rgb, to_uv
+from .colour.temperature import cct_and_tint
+from .frames.frame import check_encoding, is_rendered
 from .posterior import Posterior
-from .temperature import cct_and_tint
 
 
 @dataclass(slots=True, repr=False)
@@ -32,24 +32,24 @@ class Light:
     def from_rgb(cls, illuminant: ArrayLike, encoding: str | None = None) -> "Light":
         """A light that is already known, such as the linear colour of a gray card."""
         u, v = to_uv(positive_rgb(illuminant, "a light")).tolist()
-        return cls((u, v, 0.0, 0.0, 0.0), check_encoding(encoding))
+        return cls(Posterior(u, v, 0.0, 0.0, 0.0), check_encoding(encoding))
 
     @property
     def illuminant(self) -> np.ndarray:
         """(3,) unit vector in RGB order. Linear, even for an sRGB frame."""
-        red, blue = math.exp(-self.posterior[0]), math.exp(-self.posterior[1])
+        red, blue = math.exp(-self.posterior.u), math.exp(-self.posterior.v)
         length = math.hypot(red, 1.0, blue)
         return np.array((red / length, 1.0 / length, blue / length))
 
     @property
     def gains(self) -> np.ndarray:
         """(r, 1, b): the factors that make this light white."""
-        return np.array((math.exp(self.posterior[0]), 1.0, math.exp(self.posterior[1])))
+        return np.array((math.exp(self.posterior.u), 1.0, math.exp(self.posterior.v)))
 
     @property
     def covariance(self) -> np.ndarray:
         """(2, 2), in log-chroma."""
-        _, _, uu, uv, vv = self.posterior
+        _, _, uu, uv, vv, _ = self.posterior
         return np.array(((uu, uv), (uv, vv)))
 
     @property
@@ -73,7 +73,7 @@ class Light:
         return self._temperature()[1]
 
     def _temperature(self) -> tuple[float, float] | tuple[None, None]:
-        if self.valid and self.encoding in RENDERED:
+        if self.valid and is_rendered(self.encoding):
             return cct_and_tint(np.linalg.solve(XYZ_TO_SRGB, self.illuminant))
         if self.valid and self.camera is not None:
             return self.camera.temperature(self.illuminant)

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .balancing import balance
-from .camera import Camera
+from .balancing.correction import balance
+from .colour.camera import Camera
 from .errors import FastccError
 from .estimation import estimate
-from .frame import Frame
+from .frames.frame import Frame
 from .kernels import caching
-from .maps import estimate_map
+from .maps.estimation import estimate_map
 from .models import BUNDLED
-from .tracking import Tracker
+from .tracking.tracker import Tracker
 
 # Frames this large are read in blocks, and thumbnails by the pixel.
 _SIDE = 128

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastcc.colour import SRGB_CURVE
+from fastcc.colour.spaces import SRGB_CURVE
 
 ORDERS = ("RGGB", "GRBG", "GBRG", "BGGR")
 YUV = ("NV12", "NV21", "YUV420", "YVU420", "YUYV", "YVYU", "UYVY", "VYUY")

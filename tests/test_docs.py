@@ -30,9 +30,12 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+WITH_EXAMPLES = [path for path in sorted(ROOT.glob("fastcc/**/*.py")) if ">>>" in path.read_text("utf-8")]
+
+
 @pytest.mark.parametrize(
-    "source", [path.stem for path in sorted(ROOT.glob("fastcc/*.py")) if ">>>" in path.read_text("utf-8")]
+    "source", [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in WITH_EXAMPLES]
 )
 def test_docstring_examples_are_true(source):
-    failed, tried = doctest.testmod(importlib.import_module(f"fastcc.{source}"))
+    failed, tried = doctest.testmod(importlib.import_module(source))
     assert tried and not failed

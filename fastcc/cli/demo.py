@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 import numpy as np
 
-from ..balancing import balance
-from ..colour import angular_error
+from ..balancing.correction import balance
+from ..colour.spaces import angular_error
 from ..estimation import estimate
 from ..io.previews import sheet, to_8_bits
 from ..io.writing import write
-from ..maps import estimate_map
-from .still_life import still_life
+from ..maps.estimation import estimate_map
+from .demo_scene import still_life
 from .terminal import printable
 
 _HEIGHT, _WIDTH = 300, 480

@@ -99,7 +99,7 @@ batch_options = _together(
 
 def with_camera(tuning: str | None, matrix: tuple[float, ...] | None, **others: Any) -> dict[str, Any]:
     """A command's options, with the two ways to give a camera turned into `camera`."""
-    from ..camera import Camera
+    from ..colour.camera import Camera
 
     if tuning and matrix:
         raise FastccError("give --tuning or --matrix, not both")

@@ -14,7 +14,7 @@ from .options import batch_options, chosen_executor, with_camera
 from .terminal import print_table, printable, progress, warn
 
 if TYPE_CHECKING:
-    from ..io.jobs import Outcome
+    from ..io.batch.jobs import Outcome
 
 _MAP_CELLS = 8
 
@@ -113,7 +113,7 @@ def _record(outcome: "Outcome") -> dict[str, Any]:
 def _map_summary(field: Any) -> dict[str, Any]:
     import numpy as np
 
-    from ..colour import angular_error, to_rgb
+    from ..colour.spaces import angular_error, to_rgb
 
     lights = to_rgb(np.moveaxis(field.uv, 0, -1))
     rows, columns = ((2 * np.arange(_MAP_CELLS) + 1) * size // (2 * _MAP_CELLS) for size in lights.shape[:2])

@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..atomic import replacing
-from ..colour import to_uv
+from ..colour.spaces import to_uv
 from ..io.previews import preview
 from ..training import Dataset
 from .scoring import Result, table

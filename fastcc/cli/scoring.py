@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..colour import angular_error
-from ..maps import estimate_map
+from ..colour.spaces import angular_error
+from ..maps.estimation import estimate_map
 from ..models import BUNDLED, Model, ModelLike, load_model
 from ..models.catalogue import LEARNING_FREE
 from ..training import Dataset, Scores, cross_validate, score, statistics
-from ..training.overlap import share_images
-from ..training.recipes import TRAINING_SETS
+from ..training.data.overlap import share_images
+from ..training.recipes.building import TRAINING_SETS
 
 _HEADERS = ("model", "mean", "median", "trimean", "best 25%", "worst 25%", "images", "failed", "held out")
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import FastccError
-from ..frame import Frame, Image, as_frame
+from ..frames.frame import Frame, Image, as_frame
+from ..frames.sampling import sample
 from ..light import Light
-from ..sampling import sample
 
 
 def card_mask(frame: Frame, rectangle: Sequence[float]) -> np.ndarray:

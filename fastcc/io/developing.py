@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..colour import SRGB_CURVE, to_rgb
+from ..colour.spaces import SRGB_CURVE, to_rgb
 from ..errors import FastccError
-from ..field import Field
-from ..frame import RENDERED
+from ..frames.frame import is_rendered
 from ..light import Light
+from ..maps.field import Field
 from . import profiles
-from . import raw as raw_files
+from .codecs import raw as raw_files
 from .metadata import as_stored
 from .photo import Photo
 
@@ -51,7 +51,7 @@ def _gains(light: Any) -> np.ndarray | None:
     overall = light.overall if isinstance(light, Field) else light
     if not isinstance(overall, Light):
         overall = Light.from_rgb(overall)
-    if overall.encoding in RENDERED:
+    if is_rendered(overall.encoding):
         raise FastccError("a light from a rendered picture does not fit RAW data; measure it on a RAW file")
     if not overall.valid:
         return None

@@ -10,7 +10,7 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import IFDRational
 
-from ..frame import UNKNOWN_SHOT, Shot
+from ..frames.frame import UNKNOWN_SHOT, Shot
 
 HEADER = b"Exif\0\0"
 # The tags of a TIFF's first directory that describe the photograph, and not how it is stored.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import FastccError
-from ..frame import Frame
+from ..frames.frame import Frame
 from .metadata import Metadata, as_stored, upright
 
 
@@ -29,9 +29,9 @@ class Photo(Frame):
         `light` is a `Light`, a `Field` or an RGB triple; by default it is estimated.
         `reuse` lets the result take this photo's memory, which then no longer holds the original.
         """
-        from ..balancing import balance
+        from ..balancing.correction import balance
         from ..estimation import estimate
-        from ..field import Field
+        from ..maps.field import Field
 
         light = estimate(self) if light is None else light
         if self.raw_path is not None:

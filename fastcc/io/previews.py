@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ..colour import SRGB_CURVE
-from ..frame import RENDERED, Frame
+from ..colour.spaces import SRGB_CURVE
+from ..frames.frame import Frame, is_rendered
 
 _GAP = 8
 _PAPER, _INK = (24, 24, 27), (235, 235, 235)
@@ -33,7 +33,7 @@ def preview(frame: Frame, side: int, illuminant: np.ndarray | None = None) -> np
     white, curve = frame.transfer(encoding)
     black = np.array(frame.black)[[0, 1, 3]]
     values = np.nan_to_num(np.moveaxis(counts[:3], 0, -1), posinf=0).astype(np.float64) - black
-    scale = white - black if white and encoding in RENDERED else np.percentile(values, 99.5)
+    scale = white - black if white and is_rendered(encoding) else np.percentile(values, 99.5)
     linear = in_srgb_primaries(curve.decode(values / np.maximum(scale, 1e-30)), frame)
     if illuminant is not None:
         linear = linear * (illuminant[1] / illuminant)

@@ -5,7 +5,7 @@ import functools
 import imagecodecs
 import numpy as np
 
-from ..colour import LINEAR_CURVE, SRGB_CURVE, Curve, Profile
+from ..colour.spaces import LINEAR_CURVE, SRGB_CURVE, Curve, Profile
 from ..errors import FastccError
 
 # White, red, green and blue of sRGB, as x and y.

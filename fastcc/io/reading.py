@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..camera import Camera
+from ..colour.camera import Camera
 from ..errors import FastccError
 from . import exif, profiles
 from .formats import RAW_SUFFIXES
@@ -20,7 +20,7 @@ _SIGNATURES = {
     "jpeg": (b"\xff\xd8\xff",),
     "png": (b"\x89PNG\r\n\x1a\n",),
     "tiff": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
-    "plain": (b"BM", b"RIFF"),
+    "bmp_webp": (b"BM", b"RIFF"),
 }
 
 
@@ -45,7 +45,7 @@ def read(
             raise FastccError("it is not a file")
         with source.open("rb") as file:
             kind = _format(file, source)
-            decoder = importlib.import_module(f".{kind}", __package__)
+            decoder = importlib.import_module(f".codecs.{kind}", __package__)
             if kind == "raw":
                 return decoder.read(file, source, camera)
             file.seek(0)
@@ -76,7 +76,7 @@ def _format(file: BinaryIO, path: Path) -> str:
     if kind is None:
         raise FastccError("it is not a RAW, JPEG, PNG, TIFF, BMP or WebP file; convert it to one")
     if kind == "tiff":
-        from .tiff import holds_raw
+        from .codecs.tiff import holds_raw
 
         file.seek(0)
         return "raw" if holds_raw(file) else kind
@@ -100,7 +100,7 @@ def _photo(
             pixels = profiles.convert_to_srgb(pixels, metadata.icc)
             metadata = dataclasses.replace(metadata, icc=profiles.standard("srgb"))
         encoding, profile = meaning or ("srgb", None)
-    if encoding is None and metadata.format in ("jpeg", "plain"):
+    if encoding is None and metadata.format in ("jpeg", "bmp_webp"):
         encoding = "srgb"
     photo = Photo(
         upright(pixels, orientation),

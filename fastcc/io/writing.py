@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from ..atomic import replacing
-from ..colour import SRGB_CURVE
+from ..colour.spaces import SRGB_CURVE
 from ..errors import FastccError
-from ..frame import RENDERED, Frame, Image, as_frame
-from ..layouts import RGB_LAYOUTS
+from ..frames.frame import Frame, Image, as_frame, is_rendered
+from ..frames.layouts import RGB_LAYOUTS
 from . import exif, profiles
 from .formats import WRITABLE
 from .metadata import Metadata, as_stored
@@ -46,7 +46,7 @@ def write(path: str | os.PathLike[str], image: Image, like: Photo | None = None,
     pixels, metadata = _fitted(pixels, metadata, frame, kind)
     pixels = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
     with replacing(path) as file:
-        importlib.import_module(f".{kind}", __package__).encode(file, pixels, metadata, quality)
+        importlib.import_module(f".codecs.{kind}", __package__).encode(file, pixels, metadata, quality)
 
 
 def check_quality(quality: int) -> None:
@@ -76,7 +76,7 @@ def _metadata(frame: Frame, kind: str) -> Metadata:
         )
     if frame.profile is not None:
         raise FastccError("a Profile has no ICC form to write; pass like=, the frame that was read with it")
-    return Metadata(icc=profiles.standard(frame.encoding) if frame.encoding in RENDERED else None)
+    return Metadata(icc=profiles.standard(frame.encoding) if is_rendered(frame.encoding) else None)
 
 
 def _fitted(pixels: np.ndarray, metadata: Metadata, frame: Frame, kind: str) -> tuple[np.ndarray, Metadata]:

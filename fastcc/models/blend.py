@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..errors import FastccError
-from ..frame import Shot
+from ..frames.frame import Shot
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
 from .storage import rebuild
@@ -21,7 +21,9 @@ class Blend(Estimator):
         self.members, self.weights = members, np.array(weights, np.float32)
 
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
-        return tuple((self.weights @ [member.locate(planes, shot) for member in self.members]).tolist())
+        return Posterior._make(
+            (self.weights @ [member.locate(planes, shot) for member in self.members]).tolist()
+        )
 
     def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:
         return self.members[0].locate_cells(planes, overall)

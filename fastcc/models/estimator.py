@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ..errors import FastccError
-from ..frame import Shot
+from ..frames.frame import Shot
 from ..posterior import UNKNOWN, Posterior
 
 Arrays = Mapping[str, np.ndarray]
@@ -30,12 +30,12 @@ class Estimator(ABC):
 
         `rows` and `columns` are int64 (n, 2): each window's start and end, in samples, both ascending.
         """
-        posteriors = np.full((len(rows), len(columns), 5), UNKNOWN)
+        posteriors = np.full((len(rows), len(columns), 5), UNKNOWN[:5])
         for i, (top, bottom) in enumerate(rows):
             for j, (left, right) in enumerate(columns):
                 window = planes[:, top:bottom, left:right]
                 if (brightest := window.max()) > 0:
-                    posteriors[i, j] = self.locate(window / brightest, shot)
+                    posteriors[i, j] = self.locate(window / brightest, shot)[:5]
         return posteriors
 
     def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:

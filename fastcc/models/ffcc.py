@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..errors import FastccError
-from ..frame import Shot
+from ..frames.frame import Shot
 from ..kernels.ffcc import Readout, locate
 from ..kernels.fourier import make_plan, spectrum_order
 from ..kernels.histograms import Grid
@@ -56,7 +56,7 @@ class Ffcc(Estimator):
 
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
         images, edges = augment(planes, self.histograms)
-        return locate(images, edges, self._weights(shot), self._plan, self.grid, self.readout)
+        return Posterior(*locate(images, edges, self._weights(shot), self._plan, self.grid, self.readout))
 
     def locate_windows(
         self, planes: np.ndarray, rows: np.ndarray, columns: np.ndarray, shot: Shot
@@ -69,7 +69,7 @@ class Ffcc(Estimator):
             return np.concatenate(parts, axis=1)
         cuts = np.array(sorted(set(columns.ravel().tolist())))
         posteriors = np.empty((len(rows), len(columns), 5))
-        posteriors[:] = UNKNOWN
+        posteriors[:] = UNKNOWN[:5]
         images, edges = augment(np.ascontiguousarray(planes), self.histograms)
         model = self._weights(shot), self._plan, self.grid, self.readout
         locate_windows(images, edges, *model, rows, cuts, cuts.searchsorted(columns), posteriors)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ..frame import Shot
+from ..frames.frame import Shot
 from ..kernels.statistics import grayness_index, sum_below
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator

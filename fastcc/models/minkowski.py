@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from ..errors import FastccError
-from ..frame import Shot
+from ..frames.frame import Shot
 from ..kernels.statistics import channel_norms, edge_strength
 from ..posterior import VAGUE_VARIANCE, Posterior
 from .estimator import Arrays, Estimator, checked
@@ -59,7 +59,7 @@ class Minkowski(Estimator):
 def around(rgb: Sequence[float], variance: float) -> Posterior:
     """A round belief about a positive colour."""
     red, green, blue = rgb
-    return math.log(green / red), math.log(green / blue), variance, 0.0, variance
+    return Posterior(math.log(green / red), math.log(green / blue), variance, 0.0, variance)
 
 
 def last_resort(planes: np.ndarray) -> Posterior:

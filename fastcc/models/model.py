@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..camera import Camera
-from ..colour import SRGB_TO_REFERENCE
+from ..colour.camera import Camera
+from ..colour.spaces import SRGB_TO_REFERENCE
 from ..errors import FastccError
-from ..frame import RENDERED
+from ..frames.frame import is_rendered
 from . import storage
 from .estimator import Estimator
 
@@ -37,13 +37,13 @@ class Model:
     def route(self, encoding: str | None, camera: Camera | None) -> Route:
         """Choose the estimator that knows most about such a frame."""
         estimators = self.estimators
-        if self.encoding is not None and (self.encoding in RENDERED) != (encoding in RENDERED):
+        if self.encoding is not None and is_rendered(self.encoding) != is_rendered(encoding):
             raise FastccError(
                 f"this model was trained on {self.encoding!r} images, but the frame is {encoding!r}; "
                 "use a bundled model, or one trained on such frames"
             )
         sensor = estimators.get("camera")
-        if encoding in RENDERED:
+        if is_rendered(encoding):
             if "rendered" in estimators:
                 return estimators["rendered"], None, None
             if sensor is not None:

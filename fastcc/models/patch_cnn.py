@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..errors import FastccError
-from ..frame import Shot
+from ..frames.frame import Shot
 from ..kernels.patches import CELLS, PATCHES, SIDE, aligned
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
@@ -77,7 +77,7 @@ class PatchCnn(Estimator):
         # With fewer samples the patches overlap, and agree more than they should.
         filled = min(int(np.count_nonzero(planes[1] > 0)) / (PATCHES * SIDE * SIDE), 1)
         floor = _FLOOR * (2 - filled)
-        return u, v, floor + uu, uv, floor + vv
+        return Posterior(u, v, floor + uu, uv, floor + vv)
 
     def arrays(self) -> Arrays:
         halves = {name: array.astype(np.float16) for name, array in self.weights._asdict().items()}

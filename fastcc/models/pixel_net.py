@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..errors import FastccError
-from ..frame import Shot
+from ..frames.frame import Shot
 from ..kernels.cells import CHROMA_SCALE, FEATURES, cell_describer
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
@@ -63,7 +63,9 @@ def belief(u: float, v: float, outputs: list[float], unit: float) -> Posterior:
     du, dv, log_a, log_c, slant = outputs
     a, c = unit * math.exp(_within(log_a, 4)), unit * math.exp(_within(log_c, 4))
     b = a * _within(slant, 20)
-    return u + OFFSET_UNIT * _within(du, 20), v + OFFSET_UNIT * _within(dv, 20), a * a, a * b, b * b + c * c
+    return Posterior(
+        u + OFFSET_UNIT * _within(du, 20), v + OFFSET_UNIT * _within(dv, 20), a * a, a * b, b * b + c * c
+    )
 
 
 def _within(value: float, limit: float) -> float:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..errors import FastccError
-from ..frame import Shot
+from ..frames.frame import Shot
 from .estimator import Arrays, checked
 
 UNITS = 4

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..atomic import replacing
 from ..errors import FastccError
-from ..frame import check_encoding
+from ..frames.frame import check_encoding
 from .estimator import Arrays, Estimator
 
 FORMAT_VERSION = 1

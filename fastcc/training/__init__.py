@@ -1,8 +1,8 @@
 """Data sets, trainers and scoring."""
 
-from .dataset import Dataset
+from .data.dataset import Dataset
+from .data.folders import load_dataset
 from .evaluation import Scores, Statistics, cross_validate, score, statistics
-from .folders import load_dataset
 from .methods import METHODS, train
 
 __all__ = [

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..colour import angular_error
+from ..colour.spaces import angular_error
 from ..errors import FastccError
 from ..estimation import estimate
 from ..models import ModelLike
-from .dataset import Dataset
+from .data.dataset import Dataset
 from .methods import train
 
 

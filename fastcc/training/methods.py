@@ -7,17 +7,17 @@ from typing import Any
 
 from ..errors import FastccError
 from ..models import Estimator, Model, load_model
-from .dataset import Dataset
+from .data.dataset import Dataset
 
 # Each method's module, whose `fit(data, ...)` returns an estimator, and the arguments that select it.
 _TRAINERS: dict[str, tuple[str, dict[str, Any]]] = {
-    "default": ("adaptation", {}),
-    "ffcc": ("ffcc", {}),
-    "iffcc": ("iffcc", {}),
-    "cnn": ("patch_cnn", {"salient": False, "multiscale": False}),
-    "cnn-sp": ("patch_cnn", {"salient": True, "multiscale": False}),
-    "cnn-ms": ("patch_cnn", {"salient": False, "multiscale": True}),
-    "cnn-mssp": ("patch_cnn", {"salient": True, "multiscale": True}),
+    "default": ("network.adaptation", {}),
+    "ffcc": ("ffcc.photographs", {}),
+    "iffcc": ("ffcc.windows", {}),
+    "cnn": ("patch_cnn.fitting", {"salient": False, "multiscale": False}),
+    "cnn-sp": ("patch_cnn.fitting", {"salient": True, "multiscale": False}),
+    "cnn-ms": ("patch_cnn.fitting", {"salient": False, "multiscale": True}),
+    "cnn-mssp": ("patch_cnn.fitting", {"salient": True, "multiscale": True}),
 }
 METHODS = tuple(_TRAINERS)
 

@@ -5,7 +5,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from fastcc.colour import SRGB_CURVE
+from fastcc.colour.spaces import SRGB_CURVE
 from tests.scenes import LIGHT, scene
 
 BAYER = np.array([[0, 1], [1, 2]])

@@ -3,7 +3,7 @@ import pytest
 import rawpy
 
 import fastcc
-from fastcc.colour import SRGB_CURVE, angular_error, to_uv
+from fastcc.colour.spaces import SRGB_CURVE, angular_error, to_uv
 from fastcc.io.metadata import upright
 from tests.io.charts import patch_rectangles
 from tests.io.samples import BAYER, BLACK, WHITE, X_TRANS, XYZ_TO_CAMERA, save_dng

@@ -15,9 +15,9 @@ from PIL import Image, ImageOps
 from PIL.ExifTags import GPS, IFD, Base
 
 import fastcc
-from fastcc.colour import SRGB_CURVE, angular_error
+from fastcc.colour.spaces import SRGB_CURVE, angular_error
 from fastcc.io import profiles
-from fastcc.io.pillow_limit import own_pixel_limit
+from fastcc.io.codecs.pillow_limit import own_pixel_limit
 from tests.io.samples import photograph, save_jpeg, save_png
 
 P3 = (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06)
@@ -265,7 +265,7 @@ def test_replacing_keeps_permissions_and_links(tmp_path):
 
 
 def test_the_package_loads_no_image_library():
-    code = "import sys, fastcc.io.tuning; assert not {'PIL', 'rawpy', 'imagecodecs'} & set(sys.modules)"
+    code = "import sys, fastcc.colour.tuning; assert not {'PIL', 'rawpy', 'imagecodecs'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from fastcc.colour import SRGB_CURVE, Curve
+from fastcc.colour.spaces import SRGB_CURVE, Curve
 from fastcc.kernels import arithmetic
 
 

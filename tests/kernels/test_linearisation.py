@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastcc.colour import LINEAR_CURVE, SRGB_CURVE
+from fastcc.colour.spaces import LINEAR_CURVE, SRGB_CURVE
 from fastcc.kernels.linearisation import convert, linearise
 
 

@@ -5,8 +5,8 @@ import pytest
 from scipy import ndimage
 
 import fastcc
-from fastcc.colour import to_rgb
-from fastcc.smoothing import fill_holes, guided_filter, resize
+from fastcc.colour.spaces import to_rgb
+from fastcc.maps.smoothing import fill_holes, guided_filter, resize
 
 
 def plain_stretch(grid, height, width, cell=None):

@@ -3,8 +3,8 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import fastcc
-from fastcc.colour import SRGB_CURVE, angular_error
-from fastcc.frame import UNKNOWN_SHOT
+from fastcc.colour.spaces import SRGB_CURVE, angular_error
+from fastcc.frames.frame import UNKNOWN_SHOT
 from fastcc.models.augmented import AUGMENTED, USUAL
 from fastcc.models.ffcc import Ffcc
 from fastcc.posterior import UNKNOWN
@@ -49,7 +49,7 @@ def test_posterior_matches_the_plain_form(bins, histograms, lean):
     model, planes = random_model(bins, histograms, lean), naive.random_planes(12, 17)
     images = [PLAIN[name](planes) for name in histograms]
     expected = naive.posterior(images, model.maps[0], model.grid, model.readout)
-    np.testing.assert_allclose(model.locate(planes, UNKNOWN_SHOT), expected, atol=1e-3)
+    np.testing.assert_allclose(model.locate(planes, UNKNOWN_SHOT)[:5], expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("histograms", [USUAL, tuple(AUGMENTED)])
@@ -69,7 +69,7 @@ def test_an_empty_window_is_unknown():
     planes, halves = naive.random_planes(8, 8), np.array([[0, 4], [4, 8]])
     planes[:, :4, 4:] = 0
     found = random_model().locate_windows(planes, halves, halves, UNKNOWN_SHOT)
-    assert (found == UNKNOWN).all(axis=2).tolist() == [[False, True], [False, False]]
+    assert (found == UNKNOWN[:5]).all(axis=2).tolist() == [[False, True], [False, False]]
 
 
 @pytest.mark.parametrize("name", ["ffcc", "iffcc"])

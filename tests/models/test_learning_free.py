@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 import fastcc
-from fastcc.colour import angular_error, to_uv
+from fastcc.colour.spaces import angular_error, to_uv
 from fastcc.kernels.statistics import channel_norms, edge_strength, grayness_index
 from fastcc.models import load_model
 from fastcc.models.catalogue import LEARNING_FREE

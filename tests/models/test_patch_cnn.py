@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import fastcc
-from fastcc.colour import angular_error
+from fastcc.colour.spaces import angular_error
+from fastcc.frames.sampling import sample
 from fastcc.kernels.hulls import BLOCK_PIXELS, find_candidates, pack_blocks
 from fastcc.models import Model, load_model
 from fastcc.models.catalogue import WEIGHTS
 from fastcc.models.patch_cnn import PatchCnn
-from fastcc.sampling import sample
 from tests.models.plain_cnn import plain_lights, random_weights
 from tests.models.planes import awkward_planes
 from tests.scenes import LIGHT, scene

@@ -3,7 +3,7 @@ import pytest
 
 import fastcc
 from fastcc import Dataset, FastccError
-from fastcc.colour import angular_error
+from fastcc.colour.spaces import angular_error
 from fastcc.training import cross_validate, evaluation, score, statistics
 from tests.scenes import LIGHT, scene
 

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 import fastcc
-from fastcc.colour import angular_error, to_rgb, to_uv
-from fastcc.frame import Shot
+from fastcc.colour.spaces import angular_error, to_rgb, to_uv
+from fastcc.frames.frame import Shot
 from fastcc.training import cross_validate, load_dataset, score, statistics
-from fastcc.training.ffcc_design import Design, Example
-from fastcc.training.ffcc_objective import CONVEX_WEIGHT, LIKELIHOOD_WEIGHT
+from fastcc.training.ffcc.design import Design, Example
+from fastcc.training.ffcc.objective import CONVEX_WEIGHT, LIKELIHOOD_WEIGHT
+from fastcc.training.ffcc.shot_network import JointObjective
 from fastcc.training.optimisers import lbfgs
-from fastcc.training.shot_network import JointObjective
 from tests.kernels import naive_ffcc as naive
 from tests.scenes import scene
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import fastcc
-from fastcc.colour import angular_error
-from fastcc.training import folders
+from fastcc.colour.spaces import angular_error
+from fastcc.training.data import folders
 from tests.io.samples import save_dng, save_png, sensor_counts
 from tests.scenes import LIGHT, scene
 

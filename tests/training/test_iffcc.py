@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import fastcc
-from fastcc.colour import angular_error
-from fastcc.training.ffcc_design import Design
-from fastcc.training.iffcc import windows
+from fastcc.colour.spaces import angular_error
+from fastcc.training.ffcc.design import Design
+from fastcc.training.ffcc.windows import windows
 from tests.kernels import naive_ffcc as naive
 from tests.scenes import scene
 

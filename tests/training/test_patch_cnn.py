@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import fastcc
-from fastcc.colour import angular_error, to_rgb
+from fastcc.colour.spaces import angular_error, to_rgb
 from fastcc.training import score
-from fastcc.training.patch_cnn import clipped
-from fastcc.training.patch_loss import loss, make_batch
-from fastcc.training.relighting import Relighter
+from fastcc.training.augment.relighting import Relighter
+from fastcc.training.patch_cnn.fitting import clipped
+from fastcc.training.patch_cnn.loss import loss, make_batch
 from tests.models.plain_cnn import plain_lights, random_weights
 from tests.scenes import LIGHT, scene
 

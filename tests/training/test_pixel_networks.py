@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 import fastcc
-from fastcc.colour import to_rgb, to_uv
-from fastcc.frame import UNKNOWN_SHOT
+from fastcc.colour.spaces import to_rgb, to_uv
+from fastcc.frames.frame import UNKNOWN_SHOT
 from fastcc.models.local_net import INPUTS
 from fastcc.models.pixel_net import OFFSET_UNIT, PixelNet
-from fastcc.training import local_descent, pixel_gradients, pixel_recipe, recipes, score
-from fastcc.training.pixel_gradients import Examples, head_outputs, spread_loss, summarise
+from fastcc.training import score
+from fastcc.training.network import local_descent, pixel_gradients
+from fastcc.training.network.pixel_gradients import Examples, head_outputs, spread_loss, summarise
+from fastcc.training.recipes import building as recipes
+from fastcc.training.recipes import pixel_recipe
 from tests.scenes import LIGHT, scene
 
 

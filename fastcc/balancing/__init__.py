@@ -1,0 +1,1 @@
+"""Correcting pixels for their light."""

@@ -1,0 +1,87 @@
+"""Correcting a frame for its light."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..colour.spaces import convert_uv
+from ..errors import FastccError
+from ..estimation import estimate
+from ..frames.frame import Frame, Image, as_frame, is_rendered
+from ..light import Light
+from ..maps.field import Field
+from ..models import ModelLike
+from .scaling import check_writable_layout, scale
+
+
+def balance(
+    image: Image,
+    light: Light | Field | ArrayLike | None = None,
+    out: np.ndarray | None = None,
+    *,
+    model: ModelLike = "default",
+) -> np.ndarray:
+    """Make the light white. Shape, dtype, encoding, green and alpha are kept, and blown areas stay white.
+
+    light: a `Light`, a `Field`, or the light's linear (r, g, b). By default `model` estimates it.
+    out: where to write, with the image's shape and dtype. It may be the image itself.
+
+    >>> balance(np.array([[[100, 200, 140]]], np.uint16), (0.5, 1, 0.7))
+    array([[[200, 200, 200]]], dtype=uint16)
+    """
+    frame = as_frame(image)
+    check_writable_layout(frame)
+    out = np.empty_like(frame.data, order="C") if out is None else _checked_out(out, frame.data)
+    if light is None:
+        light = estimate(frame, model)
+    elif not isinstance(light, Light | Field):
+        light = Light.from_rgb(light, frame.encoding_under(None))
+
+    if isinstance(light, Field):
+        _check_proportions(light, frame)
+        uv, light = light.uv, light.overall
+    else:
+        uv = np.array(light.posterior[:2]).reshape(2, 1, 1)
+    encoding = _shared_encoding(frame, light)
+    if not uv.any():
+        np.copyto(out, frame.data)
+        return out
+    if frame.profile is not None:
+        uv = convert_uv(uv, np.linalg.inv(frame.profile.to_srgb))
+    scale(frame, encoding, np.exp(uv, dtype=np.float32, order="C"), out)
+    return out
+
+
+def _shared_encoding(frame: Frame, light: Light) -> str | None:
+    """The frame's encoding, if the light means the same thing under it."""
+    encoding = frame.encoding_under(light.bare_encoding)
+    if encoding is None or light.encoding is None:
+        # An undeclared array's light is in its own values, which suits anything but encoded pixels.
+        # A known light, which has no variance, is linear whatever it is applied to.
+        known = light.encoding is None and light.posterior.uu == 0
+        fits = known or "srgb" not in (encoding, light.encoding)
+    else:
+        fits = is_rendered(encoding) == is_rendered(light.encoding)
+    if not fits:
+        raise FastccError(
+            f"the light was estimated on {light.encoding or 'undeclared'} pixels, but these are taken to be "
+            f"{encoding or 'undeclared'}; declare both with Frame(data, encoding=...), "
+            "or estimate on this image"
+        )
+    return encoding
+
+
+def _check_proportions(field: Field, frame: Frame) -> None:
+    if abs(field.height * frame.width / (field.width * frame.height) - 1) > 0.05:
+        raise FastccError(
+            f"the map is for a {field.width}×{field.height} frame, but this one is "
+            f"{frame.width}×{frame.height}; a map fits only the same view, at any scale"
+        )
+
+
+def _checked_out(out: np.ndarray, data: np.ndarray) -> np.ndarray:
+    if not isinstance(out, np.ndarray) or out.shape != data.shape or out.dtype != data.dtype:
+        got = f"{out.dtype} of shape {out.shape}" if isinstance(out, np.ndarray) else type(out).__name__
+        raise FastccError(f"out must be a {data.dtype} array of shape {data.shape}; got {got}")
+    if not out.flags.writeable:
+        raise FastccError("out is read-only; pass a writable array, or leave out= out")
+    return out

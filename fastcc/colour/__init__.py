@@ -1,0 +1,1 @@
+"""Colour spaces, temperature, and what is known about a sensor."""

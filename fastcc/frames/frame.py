@@ -1,0 +1,201 @@
+"""A frame: pixels in their own memory, and what is known about them."""
+
+import functools
+import math
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..colour.camera import Camera
+from ..colour.spaces import LINEAR_CURVE, SRGB_CURVE, Curve, Profile
+from ..errors import FastccError
+from .layouts import RGB_LAYOUTS, YUV_LAYOUTS, BayerPixels, Pixels, RgbPixels, YuvPixels, layout_name, rows_of
+
+ENCODINGS = ("camera", "srgb", "linear")
+MAX_SIDE = 1_000_000
+_NO_BLACK = (0.0, 0.0, 0.0, 0.0)
+
+
+class Shot(NamedTuple):
+    """How a frame was taken. Shutter is in seconds, and None means unknown."""
+
+    camera_name: str | None = None
+    shutter: float | None = None
+    f_number: float | None = None
+    iso: float | None = None
+
+
+UNKNOWN_SHOT = Shot()
+
+
+class Frame:
+    """An array or camera buffer, never copied, with whatever is known about it.
+
+    layout: "rgb", "bgr", "rgba", "bgra", "NV12", "YUV420", "YUYV", or a libcamera Bayer name.
+    encoding: "camera" (linear sensor RGB), "srgb", or "linear" (linear sRGB).
+    black, white: in the data's own counts. `black` is one number, (R, G, B) or (R, Gr, Gb, B).
+    width: in pixels, when rows are padded.
+    height, stride: for a flat buffer; stride is in bytes.
+    camera: the sensor's calibration.
+    camera_name, shutter, f_number, iso: for models trained with metadata.
+    profile: the RGB space of an "srgb" or "linear" frame whose primaries or curve are not sRGB's.
+    yuv_matrix, yuv_range: "bt601", "bt709" or "bt2020"; "limited" or "full".
+    """
+
+    __slots__ = ("black", "camera", "data", "encoding", "layout", "pixels", "profile", "shot", "white")
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        layout: str = "rgb",
+        encoding: str | None = None,
+        black: ArrayLike = 0,
+        white: float | None = None,
+        width: int | None = None,
+        camera: Camera | None = None,
+        *,
+        height: int | None = None,
+        stride: int | None = None,
+        camera_name: str | None = None,
+        shutter: float | None = None,
+        f_number: float | None = None,
+        iso: float | None = None,
+        profile: Profile | None = None,
+        yuv_matrix: str = "bt601",
+        yuv_range: str = "limited",
+    ) -> None:
+        self.data = data = _numeric_array(data)
+        self.layout = layout = layout if layout in RGB_LAYOUTS else layout_name(layout)
+        if height is not None or stride is not None:
+            self.data = data = rows_of(data, layout, width, height, stride)
+        self.pixels: Pixels
+        if layout in RGB_LAYOUTS:
+            self.pixels = RgbPixels(data, layout, width)
+        elif layout in YUV_LAYOUTS:
+            self.pixels = YuvPixels(data, layout, width, yuv_matrix, yuv_range)
+            encoding = encoding or "srgb"
+        else:
+            self.pixels = BayerPixels(data, layout, width)
+            encoding = encoding or "camera"
+        if self.pixels.height > MAX_SIDE or self.pixels.width > MAX_SIDE:
+            raise FastccError(f"a frame may be at most {MAX_SIDE:,} pixels a side; got shape {data.shape}")
+
+        self.encoding = encoding if encoding is None else check_encoding(encoding)
+        self.white = self.pixels.white if white is None else _positive(white, "white")
+        self.black = _NO_BLACK if type(black) is int and black == 0 else _black_levels(black, self.white)
+        if camera is not None and not isinstance(camera, Camera):
+            raise FastccError(f"camera must be a fastcc.Camera; got {camera!r}. A name goes in camera_name=")
+        self.camera = camera
+        if profile is not None and not is_rendered(encoding):
+            raise FastccError(f"a profile needs encoding='srgb' or 'linear'; got {encoding!r}")
+        self.profile = profile
+        self.shot = UNKNOWN_SHOT
+        if camera_name or shutter or f_number or iso:
+            exposure = {"shutter": shutter, "f_number": f_number, "iso": iso}
+            self.shot = Shot(camera_name, *(_exposure(value, name) for name, value in exposure.items()))
+
+    @property
+    def height(self) -> int:
+        return self.pixels.height
+
+    @property
+    def width(self) -> int:
+        return self.pixels.width
+
+    def encoding_under(self, bare_encoding: str | None) -> str | None:
+        """What the pixels are taken to be, given what a user's model expects of undeclared arrays."""
+        if self.encoding or bare_encoding:
+            return self.encoding or bare_encoding
+        if self.pixels.white == 255:
+            return "srgb"
+        return None if self.camera is None else "camera"
+
+    def transfer(self, encoding: str | None) -> tuple[float | None, Curve]:
+        """The white level, if known, and the curve that apply under `encoding`."""
+        if encoding != "srgb":
+            return self.white, LINEAR_CURVE
+        white = self.white or _full_scale(self.data.dtype)
+        return white, SRGB_CURVE if self.profile is None else self.profile.curve
+
+    def __repr__(self) -> str:
+        return (
+            f"Frame({self.width}×{self.height} {self.layout} {self.data.dtype}, encoding={self.encoding!r})"
+        )
+
+
+Image = Frame | ArrayLike
+
+
+def as_frame(image: Image) -> Frame:
+    return image if isinstance(image, Frame) else Frame(image)
+
+
+def is_rendered(encoding: str | None) -> bool:
+    """Whether pixels are a finished picture's, and not a sensor's. A light means another colour in each."""
+    return encoding in ("srgb", "linear")
+
+
+def check_encoding(encoding: str | None) -> str | None:
+    if encoding is not None and encoding not in ENCODINGS:
+        raise FastccError(f"unknown encoding {encoding!r}; use one of {ENCODINGS}, or None")
+    return encoding
+
+
+def _numeric_array(data: Any) -> np.ndarray:
+    if type(data) is not np.ndarray:
+        if isinstance(data, np.ma.MaskedArray):
+            raise FastccError("got a masked array; pass its .data, and the pixels to use as mask=")
+        try:
+            data = np.asarray(data)
+        except (TypeError, ValueError) as error:
+            raise FastccError(
+                f"cannot read a {type(data).__name__} as an array of pixels: {error}"
+            ) from error
+    if data.dtype.kind not in "uif" or data.itemsize > 8:
+        raise FastccError(
+            f"pixels must be an array of integers or floats of up to 64 bits; got {data.dtype}. "
+            "Open a file with fastcc.read(path), and wrap bytes with np.frombuffer"
+        )
+    if data.size == 0:
+        raise FastccError(f"got an empty array of shape {data.shape}; pass (H, W, 3) with at least one pixel")
+    return data
+
+
+@functools.cache
+def _full_scale(dtype: np.dtype) -> float:
+    if dtype.kind == "f":
+        return 1.0
+    if dtype.kind == "u" and dtype.itemsize == 2:
+        return 65535.0
+    raise FastccError(f"sRGB stored as {dtype} has no usual white level; declare one, such as white=255")
+
+
+def _positive(value: Any, name: str) -> float:
+    if not (isinstance(value, Real) and 0 < float(value) < math.inf):
+        raise FastccError(f"{name} must be a positive number; got {value!r}")
+    return float(value)
+
+
+def _exposure(value: Any, name: str) -> float | None:
+    """Files write 0 for an unknown exposure, and tables NaN."""
+    return None if not value or value != value else _positive(value, name)
+
+
+def _black_levels(black: Any, white: float | None) -> tuple[float, ...]:
+    """(R, Gr, Gb, B)."""
+    try:
+        levels = [float(black)] if isinstance(black, Real) else np.asarray(black, float).ravel().tolist()
+    except (TypeError, ValueError):
+        levels = []
+    if len(levels) not in (1, 3, 4) or not all(0 <= level < math.inf for level in levels):
+        raise FastccError(f"black must be 1, 3 or 4 numbers, none negative; got {black!r}")
+    if white is not None and max(levels) >= white:
+        raise FastccError(
+            f"black ({black!r}) must be below white ({white:g}), in the data's own counts. "
+            "libcamera reports black on a 16-bit scale: shift it right by 16 - bits"
+        )
+    if len(levels) == 3:
+        levels.insert(1, levels[1])
+    return tuple(levels * (4 // len(levels)))

@@ -1,0 +1,125 @@
+"""From a frame of any size and layout to the small linear planes that models see."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..colour.spaces import Curve
+from ..errors import FastccError
+from ..kernels.gathering import mask_applier
+from ..kernels.linearisation import convert, linearise
+from .frame import Frame
+from .layouts import RgbPixels
+
+GRID = (64, 64)
+# A frame whose brightest sample is below this share of white holds only noise.
+_DARKEST = 1 / 1024
+# A mask that leaves under this share of the grid gets a grid of its own.
+_SPARSE_MASK = 0.25
+
+
+class Samples(NamedTuple):
+    """`planes` is float32 (3, h, w): linear RGB scaled to a maximum of 1, and all zero where unusable.
+
+    `usable` counts the other samples, and `flat` says that they are all one colour. `brightest` is
+    what was scaled to 1: a share of white if that is known, otherwise counts.
+    """
+
+    planes: np.ndarray
+    usable: int
+    flat: bool
+    brightest: float
+
+
+def sample(
+    frame: Frame, encoding: str | None, mask: ArrayLike | None = None, grid: tuple[int, int] | None = None
+) -> Samples:
+    """Read the frame on an even grid of at most `grid` (rows, columns), at a cost that ignores its size.
+
+    With no `grid`, the usual one is used, and it closes in on a mask that covers little of the frame.
+    """
+    pixels = frame.pixels
+    rows, columns, blocks = _positions(pixels.height, pixels.width, grid or GRID, type(pixels) is RgbPixels)
+    gathered = _gather(frame, rows, columns, blocks)
+    if mask is not None:
+        mask = _checked_mask(mask, frame)
+        kept = mask_applier()(mask, blocks + frame.pixels.margin, rows, columns, gathered)
+        if grid is None and kept < _SPARSE_MASK * gathered[0].size:
+            gathered = _gather_within(frame, mask)
+
+    white, curve = frame.transfer(encoding)
+    usable, flat, brightest, highest = linearise(gathered, _levels(frame.black, white, curve))
+    if white and frame.white == pixels.white and highest > 2 * white:
+        _refuse_levels(frame, gathered, white)
+    if white and brightest < _DARKEST:
+        usable = 0
+    planes = gathered[:3]
+    if frame.profile is not None:
+        convert(planes, np.array(frame.profile.to_srgb, np.float32, order="C"))
+    return Samples(planes, usable, flat, brightest)
+
+
+def _gather(frame: Frame, rows: np.ndarray, columns: np.ndarray, blocks: bool) -> np.ndarray:
+    gathered = np.empty((4, len(rows), len(columns)), np.float32)
+    frame.pixels.gather(rows, columns, blocks, gathered)
+    return gathered
+
+
+def _gather_within(frame: Frame, mask: np.ndarray) -> np.ndarray:
+    """Spread the grid over just the rows and columns that the mask touches."""
+    blocks = type(frame.pixels) is not RgbPixels
+    step = 1 + blocks
+    positions = []
+    for axis, limit in enumerate(GRID):
+        touched = (
+            np.flatnonzero(np.asarray(mask.any(axis=1 - axis))[: mask.shape[axis] - blocks : step]) * step
+        )
+        chosen = touched[_spread(len(touched), limit)] if len(touched) else np.zeros(1)
+        positions.append(chosen.astype(np.uint32))
+    rows, columns = positions
+    gathered = _gather(frame, rows, columns, blocks)
+    mask_applier()(mask, blocks + frame.pixels.margin, rows, columns, gathered)
+    return gathered
+
+
+def _spread(length: int, limit: int) -> np.ndarray:
+    count = min(length, limit)
+    return ((2 * np.arange(count) + 1) * length // (2 * count)).astype(np.uint32)
+
+
+@functools.lru_cache(maxsize=256)
+def _positions(
+    height: int, width: int, grid: tuple[int, int], rgb: bool
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Blocks start on even pixels, so every layout of one scene is sampled in the same places."""
+    blocks = not rgb or (height >= 2 * grid[0] and width >= 2 * grid[1])
+    step = 1 + blocks
+    return _spread(height // step, grid[0]) * step, _spread(width // step, grid[1]) * step, blocks
+
+
+@functools.lru_cache(maxsize=256)
+def _levels(black: tuple[float, ...], white: float | None, curve: Curve) -> np.ndarray:
+    red, green, other_green, blue = black
+    return np.array([red, (green + other_green) / 2, blue, white or 0, *curve], np.float32)
+
+
+def _checked_mask(mask: ArrayLike, frame: Frame) -> np.ndarray:
+    mask = np.asarray(mask)
+    if mask.shape != (frame.height, frame.width) or mask.dtype.kind not in "buif":
+        raise FastccError(
+            f"mask must be booleans of shape {(frame.height, frame.width)}, True where a pixel is used; "
+            f"got {mask.dtype} of shape {mask.shape}"
+        )
+    return mask.astype(bool, copy=False)
+
+
+def _refuse_levels(frame: Frame, gathered: np.ndarray, white: float) -> None:
+    """A few stray values are ignored. More mean that the assumed white level is wrong."""
+    peaks = gathered[3]
+    if np.count_nonzero((peaks > 2 * white) & np.isfinite(peaks)) > peaks.size / 10:
+        raise FastccError(
+            f"this {frame.layout} frame has values far above {white:g}, its usual white level; "
+            "declare white=, or name left-aligned Bayer data as 16-bit, such as SRGGB16"
+        )

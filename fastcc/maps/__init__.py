@@ -1,0 +1,1 @@
+"""A light for every pixel."""

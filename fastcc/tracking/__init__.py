@@ -1,0 +1,1 @@
+"""A steady light for a stream of frames."""

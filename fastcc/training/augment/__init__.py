@@ -1,0 +1,1 @@
+"""Changes to users' own images that widen what they teach."""

@@ -1,0 +1,1 @@
+"""Training FFCC and IFFCC."""

@@ -1,0 +1,5 @@
+"""`python -m fastcc.training.recipes NAME DATA_FOLDER`."""
+
+from .building import main
+
+main()
