@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import fastcc
+from fastcc.colour.spaces import angular_error
 from fastcc.training import cross_validate, score, statistics
 from tests.io.samples import save_png, sensor_counts
 
@@ -88,7 +89,7 @@ def test_maps_are_scored_at_every_pixel(run, tmp_path):
     (tmp_path / "labels.csv").write_text("file,map\na.png,map.png")
     (result,) = results(run("evaluate", ".", "-m", "gray-world", "--json"))
     found = fastcc.estimate_map(fastcc.read("a.png", encoding="camera"), "gray-world").illuminant
-    assert result["mean"] == pytest.approx(fastcc.colour.angular_error(found, lights).mean(), abs=0.01)
+    assert result["mean"] == pytest.approx(angular_error(found, lights).mean(), abs=0.01)
 
 
 def test_slips_are_caught_before_training(run, folder):

@@ -76,7 +76,7 @@ def test_an_empty_window_is_unknown():
 def test_any_planes_give_a_proper_gaussian(name):
     for model in fastcc.load_model(name).estimators.values():
         for planes in awkward_planes():
-            u, v, uu, uv, vv = model.locate(planes, UNKNOWN_SHOT)
+            u, v, uu, uv, vv, _ = model.locate(planes, UNKNOWN_SHOT)
             assert np.isfinite([u, v]).all()
             assert uu > 0
             assert uu * vv > uv * uv

@@ -67,7 +67,7 @@ def test_grayness_finds_the_gray_surface_among_colourful_ones():
 @pytest.mark.parametrize("name", LEARNING_FREE)
 def test_any_planes_give_a_proper_belief(name):
     for planes in awkward_planes():
-        u, v, uu, uv, vv = load_model(name).estimators["any"].locate(planes, None)
+        u, v, uu, uv, vv, _ = load_model(name).estimators["any"].locate(planes, None)
         assert np.isfinite([u, v]).all()
         assert uu > 0
         assert uu * vv > uv**2

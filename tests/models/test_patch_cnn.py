@@ -96,7 +96,7 @@ def test_any_planes_give_a_proper_belief(name):
     salient, scales = FORMS[name]
     for cnn in (load_model(name).estimators["camera"], PatchCnn(random_weights(scales), salient)):
         for planes in awkward_planes():
-            u, v, uu, uv, vv = cnn.locate(planes, None)
+            u, v, uu, uv, vv, _ = cnn.locate(planes, None)
             assert np.isfinite([u, v]).all()
             assert uu > 0
             assert uu * vv > uv**2
