@@ -66,7 +66,7 @@ def from_tiff(file: BinaryIO, developed: bool = False) -> bytes | None:
         source.load_from_fp(file)
         kept = TEXT_TAGS if developed else (*TEXT_TAGS, Base.Orientation)
         tags.update({tag: source[tag] for tag in kept if tag in source})
-        dropped = (IFD.Interop, IFD.MakerNote, Base.ColorSpace) if developed else (IFD.Interop,)
+        dropped = (IFD.Interop, Base.MakerNote, Base.ColorSpace) if developed else (IFD.Interop,)
         for pointer in (IFD.Exif, IFD.GPSInfo):
             if values := {t: v for t, v in directory(source, pointer).items() if t not in dropped}:
                 tags[pointer] = values

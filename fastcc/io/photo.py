@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,14 @@ class Photo(Frame):
     """An upright frame, with the metadata that `write` puts back.
 
     `orientation` is the EXIF orientation of the stored pixels, of which `data` is a view.
-    `raw_path` is set while the pixels are a RAW file's undeveloped sensor data.
+    `raw_path` and `developer`, which takes the photo and a light, are set while the pixels are a RAW
+    file's undeveloped sensor data.
     """
 
     metadata = Metadata()
     orientation = 1
     raw_path: Path | None = None
+    developer: "Callable[[Photo, Any], Photo] | None" = None
 
     def balanced(self, light: Any = None, reuse: bool = False) -> "Photo":
         """A corrected copy, ready for `write`. A RAW file is developed to 16-bit sRGB.
@@ -34,10 +37,8 @@ class Photo(Frame):
         from ..maps.field import Field
 
         light = estimate(self) if light is None else light
-        if self.raw_path is not None:
-            from .developing import develop
-
-            return develop(self, light)
+        if self.developer is not None:
+            return self.developer(self, light)
         # Stored order is several times faster to walk, and to write.
         stored = self.holding(as_stored(self.data, self.orientation))
         if isinstance(light, Field):
@@ -54,7 +55,8 @@ class Photo(Frame):
             raise FastccError(f"got shape {pixels.shape}, not (H, W, 3); develop a RAW file with .balanced()")
         fresh = Frame(pixels, "rgba" if pixels.shape[2] == 4 else "rgb")
         photo = copy.copy(self)
-        photo.data, photo.layout, photo.pixels, photo.raw_path = pixels, fresh.layout, fresh.pixels, None
+        photo.data, photo.layout, photo.pixels = pixels, fresh.layout, fresh.pixels
+        photo.raw_path = photo.developer = None
         if pixels.dtype != self.data.dtype:
             photo.black, photo.white = fresh.black, fresh.white
         return photo

@@ -45,11 +45,10 @@ def read(
             raise FastccError("it is not a file")
         with source.open("rb") as file:
             kind = _format(file, source)
-            decoder = importlib.import_module(f".codecs.{kind}", __package__)
             if kind == "raw":
-                return decoder.read(file, source, camera)
+                return _raw_photo(file, source, camera)
             file.seek(0)
-            pixels, metadata = decoder.decode(file)
+            pixels, metadata = importlib.import_module(f".codecs.{kind}", __package__).decode(file)
         return _photo(pixels, metadata, encoding, black, white, camera)
     except ImportError:
         raise
@@ -81,6 +80,16 @@ def _format(file: BinaryIO, path: Path) -> str:
         file.seek(0)
         return "raw" if holds_raw(file) else kind
     return kind
+
+
+def _raw_photo(file: BinaryIO, path: Path, camera: Camera | None) -> Photo:
+    from .codecs import raw
+    from .developing import develop
+
+    photo = raw.read(file, path, camera)
+    if photo.raw_path is not None:
+        photo.developer = develop
+    return photo
 
 
 def _photo(
