@@ -2,7 +2,6 @@
 
 import functools
 from numbers import Real
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,7 +35,7 @@ class Camera:
         self._matrices = np.stack([self.xyz_to_camera_a, self.xyz_to_camera])
 
     @classmethod
-    def from_gray_card(cls, rgb: ArrayLike, cct: float = 5500) -> Self:
+    def from_gray_card(cls, rgb: ArrayLike, cct: float = 5500) -> "Camera":
         """A typical sensor, scaled so that gray reads `rgb` under a light of `cct` kelvin.
 
         `rgb` is linear, with the black level removed and no gains applied. The default light is midday sun.
@@ -50,7 +49,7 @@ class Camera:
         return cls(_scaled(_XYZ_TO_REFERENCE, black_body_xyz(cct), white / white[1]))
 
     @classmethod
-    def from_tuning_file(cls, path: TuningSource) -> Self:
+    def from_tuning_file(cls, path: TuningSource) -> "Camera":
         """From a Raspberry Pi libcamera tuning file, or the dict that `Picamera2.load_tuning_file` gives."""
         tuning = read_tuning(path)
         points = zip(tuning.kelvins, tuning.whites, strict=True)
@@ -136,6 +135,6 @@ def _checked_matrix(values: ArrayLike, white_xyz: np.ndarray, name: str) -> np.n
         raise FastccError(
             f"{name} must be a 3×3 matrix of finite numbers, or 4×3 with a last row of zeros; got {values!r}"
         )
-    if np.linalg.matrix_rank(matrix, rtol=1e-4) < 3 or (matrix @ white_xyz <= 0).any():
+    if np.linalg.cond(matrix) > 1e4 or (matrix @ white_xyz <= 0).any():
         raise FastccError(f"{name} must be invertible and map white to positive RGB; got {matrix.tolist()}")
     return matrix

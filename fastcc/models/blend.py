@@ -1,7 +1,6 @@
 """A weighted mean of estimators whose errors differ."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
 
@@ -35,7 +34,7 @@ class Blend(Estimator):
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
+    def from_arrays(cls, arrays: Arrays) -> "Blend":
         members = [rebuild(str(kind), f"{index}/", arrays) for index, kind in enumerate(arrays["kinds"])]
         weights = checked(arrays, "weights", len(members))
         if weights.min() < 0 or abs(weights.sum() - 1) > 1e-3:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Estimator(ABC):
 
     @classmethod
     @abstractmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
+    def from_arrays(cls, arrays: Arrays) -> "Estimator":
         """Rebuild it from a file. Kernels trust their input, so check each shape with `checked`."""
 
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -88,7 +87,7 @@ class Ffcc(Estimator):
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
+    def from_arrays(cls, arrays: Arrays) -> "Ffcc":
         histograms = checked_names(arrays["histograms"].tolist())
         network = ShotNetwork.from_arrays(arrays) if "layers" in arrays else None
         maps = checked(arrays, "maps", 1 if network is None else 1 + UNITS, len(histograms) + 2, None, None)

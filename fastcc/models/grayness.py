@@ -3,8 +3,6 @@
 Across a gray surface, shading and highlights change the brightness but not the chromaticity.
 """
 
-from typing import Self
-
 import numpy as np
 
 from ..frames.frame import Shot
@@ -33,5 +31,5 @@ class Grayness(Estimator):
         return {}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
+    def from_arrays(cls, arrays: Arrays) -> "Grayness":
         return cls()

@@ -6,7 +6,6 @@ The light is the Minkowski norm, channel by channel, of the image or of its deri
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -49,7 +48,7 @@ class Minkowski(Estimator):
         return {"settings": np.array([self.order, 1 / self.power, self.variance])}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
+    def from_arrays(cls, arrays: Arrays) -> "Minkowski":
         order, inverse_power, variance = checked(arrays, "settings", 3).tolist()
         if order not in (0, 1, 2) or not 0 <= inverse_power <= 1 or variance <= 0:
             raise FastccError("settings should be an order up to 2, 1 / power in 0..1 and a variance above 0")

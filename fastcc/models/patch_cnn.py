@@ -4,7 +4,7 @@ A 32×32 patch goes through 240 1×1 filters, max-pooling to 4×4, 40 ReLUs and 
 """
 
 import math
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -84,7 +84,7 @@ class PatchCnn(Estimator):
         return {"salient": np.array(self.salient), **halves}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
+    def from_arrays(cls, arrays: Arrays) -> "PatchCnn":
         filters = checked(arrays, "filters", None, 3, FILTERS)
         scales = len(filters)
         if scales not in (1, 4):

@@ -44,7 +44,7 @@ def convolve_and_pool(levels: list[np.ndarray], filters: np.ndarray, out: np.nda
     for level, pixels in enumerate(levels):
         weights, size = filters[level], len(pixels)
         if size < _PRUNED_SIZE:
-            block = np.matmul(pixels.mT.reshape(-1, 3), weights, responses[: size * CELLS])
+            block = np.matmul(pixels.swapaxes(-1, -2).reshape(-1, 3), weights, responses[: size * CELLS])
             np.maximum.reduce(block.reshape(size, CELLS, FILTERS), 0, None, out[level])
             continue
         find_candidates(pixels, kept)

@@ -1,7 +1,7 @@
 """The pixel network: 1×1 convolutions over cells of samples, pooled, then a small head."""
 
 import math
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -105,7 +105,7 @@ class PixelNet(Estimator):
         return {**self.layers._asdict(), **local, "doubt": np.array(self.doubt)}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
+    def from_arrays(cls, arrays: Arrays) -> "PixelNet":
         first = checked(arrays, "first", None, FEATURES)
         second = checked(arrays, "second", None, len(first))
         hidden = checked(arrays, "hidden", None, CONTEXT + 4 * len(second))

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -49,7 +48,7 @@ class ShotNetwork:
         return {"cameras": np.array(self.cameras, str), "usual_shot": self.usual, "layers": layers}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
+    def from_arrays(cls, arrays: Arrays) -> "ShotNetwork":
         cameras = tuple(map(str, arrays["cameras"]))
         layers, rows = checked(arrays, "layers", None, UNITS), 4 * (len(cameras) + 1) + 1
         if len(layers) < rows or (len(layers) - rows) % (UNITS + 1):

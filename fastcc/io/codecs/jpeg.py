@@ -90,4 +90,4 @@ def encode(file: BinaryIO, pixels: np.ndarray, metadata: Metadata, quality: int)
     room: Any = np.empty(6 * (pixels.shape[0] + 16) * (pixels.shape[1] + 16) + 2048, np.uint8)
     data = imagecodecs.jpeg8_encode(pixels, quality, subsampling=extras.subsampling, optimize=False, out=room)
     # The encoder starts with a JFIF segment of its own.
-    file.write(memoryview(data)[4 + int.from_bytes(bytes(data[4:6])) :])
+    file.write(memoryview(data)[4 + int.from_bytes(bytes(data[4:6]), "big") :])

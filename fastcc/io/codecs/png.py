@@ -39,7 +39,7 @@ def decode(file: BinaryIO) -> tuple[np.ndarray, Metadata]:
         exif=found.get(b"eXIf"),
         xmp=xmp.removeprefix(_XMP),
         dpi=(across / _INCHES_A_METRE, down / _INCHES_A_METRE) if metric else None,
-        pictures=int.from_bytes(found.get(b"acTL", b"\1")[:4]),
+        pictures=int.from_bytes(found.get(b"acTL", b"\1")[:4], "big"),
         extras=[c for c in chunks if c[0] in _KEPT and not c[1].startswith((_XMP, _STAMP + STAMP_PREFIX))],
     )
 
@@ -62,7 +62,7 @@ def _profile(chunks: dict[bytes, bytes]) -> bytes | None:
         return zlib.decompressobj().decompress(chunks[b"iCCP"].partition(b"\0")[2][1:], _LARGEST_PROFILE)
     if b"sRGB" in chunks:
         return profiles.standard("srgb")
-    if not (inverse_gamma := int.from_bytes(chunks.get(b"gAMA", b""))):
+    if not (inverse_gamma := int.from_bytes(chunks.get(b"gAMA", b""), "big")):
         return None
     gamma, points = 1e5 / inverse_gamma, profiles.SRGB_CHROMATICITIES
     if b"cHRM" in chunks:
