@@ -1,5 +1,7 @@
 """Which files are pictures, and how large one may be."""
 
+from pathlib import Path
+
 from ..errors import FastccError
 
 MAX_PIXELS = 250_000_000
@@ -13,10 +15,25 @@ RAW_SUFFIXES = frozenset(
     )
     for name in names.split()
 ) | {".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"}
+HEIF_SUFFIXES = (".heic", ".heif", ".hif")
 # Formats that cannot be read are listed too, so that a folder's pictures are never passed over in silence.
 PICTURE_SUFFIXES = RAW_SUFFIXES.union(
-    WRITABLE, (".jfif", ".bmp", ".webp", ".avif", ".exr", ".gif", ".heic", ".heif", ".jp2", ".jxl", ".ppm")
+    WRITABLE, HEIF_SUFFIXES, (".jfif", ".bmp", ".webp", ".avif", ".exr", ".gif", ".jp2", ".jxl", ".ppm")
 )
+
+
+class GrayImageError(FastccError):
+    """A sound picture with no colour, and so nothing to correct."""
+
+
+def default_suffix(source: Path) -> str:
+    """The suffix of a corrected copy: the source's own, if that can be written."""
+    own = source.suffix.lower()
+    if own in WRITABLE:
+        return source.suffix
+    if own in RAW_SUFFIXES:
+        return ".tif"
+    return ".jpg" if own in (".jfif", *HEIF_SUFFIXES) else ".png"
 
 
 def check_size(width: int, height: int) -> None:
@@ -33,5 +50,5 @@ def too_large(size: str) -> FastccError:
 
 def not_rgb(kind: str) -> FastccError:
     if kind == "gray":
-        return FastccError("it is a gray image, which has no colour to balance")
+        return GrayImageError("it is a gray image, which has no colour to balance")
     return FastccError(f"it is a {kind} image; convert it to RGB first")

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..colour.camera import Camera
 from ..errors import FastccError
 from . import exif, profiles
-from .formats import RAW_SUFFIXES
+from .formats import RAW_SUFFIXES, GrayImageError
 from .metadata import Metadata, upright
 from .photo import Photo
 
@@ -52,6 +52,8 @@ def read(
         return _photo(pixels, metadata, encoding, black, white, camera)
     except ImportError:
         raise
+    except GrayImageError as error:
+        raise GrayImageError(f"{path}: {error}") from None
     # Decoders meet damaged files with every kind of exception.
     except Exception as error:
         raise FastccError(f"{path}: {_cause(error)}") from error

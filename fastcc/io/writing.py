@@ -49,6 +49,19 @@ def write(path: str | os.PathLike[str], image: Image, like: Photo | None = None,
         importlib.import_module(f".codecs.{kind}", __package__).encode(file, pixels, metadata, quality)
 
 
+def losses(photo: Photo, suffix: str) -> list[str]:
+    """What a file with this suffix would lack of all that `photo`'s own file holds, each as a phrase.
+
+    `photo` may be as read, or corrected.
+    """
+    old, lost = photo.metadata, []
+    if old.format == "raw":
+        lost.append("the sensor data")
+    if old.pictures > 1:
+        lost.append(f"all but the first of its {old.pictures} pictures")
+    return lost
+
+
 def check_quality(quality: int) -> None:
     if quality not in range(1, 101):
         raise FastccError(f"quality must be a whole number from 1 to 100; got {quality!r}")
