@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .colour.camera import Camera
-from .colour.spaces import XYZ_TO_SRGB, angular_metric, positive_rgb, to_uv
-from .colour.temperature import cct_and_tint
+from .colour.spaces import XYZ_TO_SRGB, angular_metric, positive_rgb, to_uv, within_gamut
+from .colour.temperature import black_body_xyz, cct_and_tint, is_lamp_like
 from .frames.frame import check_encoding, is_rendered
 from .posterior import Posterior
 
@@ -33,6 +33,19 @@ class Light:
         """A light that is already known, such as the linear colour of a gray card."""
         u, v = to_uv(positive_rgb(illuminant, "a light")).tolist()
         return cls(Posterior(u, v, 0.0, 0.0, 0.0), check_encoding(encoding))
+
+    @classmethod
+    def from_temperature(cls, kelvin: float, tint: float = 0.0, camera: Camera | None = None) -> "Light":
+        """The light whose `cct` and `tint` (Duv) these are: on `camera`'s sensor, or else as an sRGB cast.
+
+        >>> round(Light.from_temperature(3200, tint=0.002).cct)
+        3200
+        """
+        if camera is None:
+            return cls.from_rgb(within_gamut(XYZ_TO_SRGB @ black_body_xyz(kelvin, tint)), "srgb")
+        light = cls.from_rgb(camera.white(kelvin, tint), "camera")
+        light.camera = camera
+        return light
 
     @property
     def illuminant(self) -> np.ndarray:
@@ -61,7 +74,7 @@ class Light:
 
     @property
     def cct(self) -> float | None:
-        """Correlated colour temperature, 1,000 to 100,000 kelvin. None if uncalibrated or invalid.
+        """Correlated colour temperature, in kelvin. None if uncalibrated, invalid, or far from any lamp.
 
         For an sRGB frame this is the colour of its cast: a balanced picture gives about 6500.
         """
@@ -69,15 +82,17 @@ class Light:
 
     @property
     def tint(self) -> float | None:
-        """Duv, the distance from the black-body locus: positive is green. Past ±0.05, `cct` means little."""
+        """Duv, the distance from the black-body locus: positive is green. None when `cct` is."""
         return self._temperature()[1]
 
     def _temperature(self) -> tuple[float, float] | tuple[None, None]:
         if self.valid and is_rendered(self.encoding):
-            return cct_and_tint(np.linalg.solve(XYZ_TO_SRGB, self.illuminant))
-        if self.valid and self.camera is not None:
-            return self.camera.temperature(self.illuminant)
-        return None, None
+            found = cct_and_tint(np.linalg.solve(XYZ_TO_SRGB, self.illuminant))
+        elif self.valid and self.camera is not None:
+            found = self.camera.temperature(self.illuminant)
+        else:
+            return None, None
+        return found if is_lamp_like(*found) else (None, None)
 
     def __repr__(self) -> str:
         red, _, blue = self.gains

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import FastccError
-from .spaces import A_XYZ, D65_XYZ, SRGB_TO_REFERENCE, XYZ_TO_SRGB, positive_rgb
+from .spaces import A_XYZ, D65_XYZ, SRGB_TO_REFERENCE, XYZ_TO_SRGB, positive_rgb, within_gamut
 from .temperature import MIREDS, black_body_xyz, cct_and_tint
-from .tuning import Tuning, TuningSource, read_tuning
+from .tuning import ToneCurve, Tuning, TuningSource, read_tuning
 
 _XYZ_TO_REFERENCE = SRGB_TO_REFERENCE @ XYZ_TO_SRGB
 _A_KELVIN, _D65_KELVIN = 2856.0, 6504.0
@@ -21,7 +21,11 @@ class Camera:
 
     `xyz_to_camera` is the (3, 3) matrix under D65, as in a DNG `ColorMatrix`, or rawpy's (4, 3)
     `rgb_xyz_matrix`. `xyz_to_camera_a`, the matrix under light A, is optional.
+
+    A tuning file also sets `tone_curve`, which the camera's processed frames have in place of sRGB's curve.
     """
+
+    tone_curve: ToneCurve | None = None
 
     def __init__(self, xyz_to_camera: ArrayLike, xyz_to_camera_a: ArrayLike | None = None) -> None:
         self.xyz_to_camera = _checked_matrix(xyz_to_camera, D65_XYZ, "xyz_to_camera")
@@ -60,12 +64,19 @@ class Camera:
         # The file's white at 6504 K is taken for D65 itself, which is slightly greener than a black body.
         camera = cls(_tuned(tuning, _D65_KELVIN, D65_XYZ, daylight @ black_body_xyz(_D65_KELVIN)), tungsten)
         camera._kelvins, camera._matrices = tuning.kelvins, measured
+        camera.tone_curve = tuning.tone_curve
         return camera
 
     def temperature(self, rgb: ArrayLike) -> tuple[float, float]:
         """The correlated colour temperature in kelvin, and the tint (Duv), of a light in sensor RGB."""
         light = positive_rgb(rgb, "a light")
         return cct_and_tint(self._to_xyz @ (light / light.max()))
+
+    def white(self, kelvin: float, tint: float = 0.0) -> np.ndarray:
+        """The sensor RGB (r, 1, b) of gray under a light of `kelvin` and `tint`: `temperature`, reversed."""
+        xyz = black_body_xyz(kelvin, tint)
+        rgb = within_gamut(_between(self._kelvins, self._matrices, kelvin) @ xyz)
+        return rgb / rgb[1]
 
     @functools.cached_property
     def from_srgb(self) -> np.ndarray:
@@ -95,8 +106,8 @@ class Camera:
     def __hash__(self) -> int:
         return hash(self._identity())
 
-    def _identity(self) -> bytes:
-        return self._kelvins.tobytes() + self._matrices.tobytes()
+    def _identity(self) -> tuple[object, ...]:
+        return self._kelvins.tobytes(), self._matrices.tobytes(), self.tone_curve
 
     def __repr__(self) -> str:
         red, green, blue = self.xyz_to_camera @ D65_XYZ

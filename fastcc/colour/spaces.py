@@ -87,7 +87,12 @@ def positive_rgb(value: ArrayLike, name: str) -> np.ndarray:
     return rgb
 
 
+def within_gamut(rgb: np.ndarray) -> np.ndarray:
+    """(..., 3) lights, with no channel so weak that its gain is absurd or negative."""
+    return np.maximum(rgb, GAMUT_EDGE * np.abs(rgb).max(axis=-1, keepdims=True))
+
+
 def convert_uv(uv: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """Log-chroma (2, ...) after a (3, 3) change of colour space."""
     rgb = to_rgb(np.moveaxis(uv, 0, -1)) @ matrix.T
-    return np.moveaxis(to_uv(np.maximum(rgb, GAMUT_EDGE * np.abs(rgb).max(axis=-1, keepdims=True))), -1, 0)
+    return np.moveaxis(to_uv(within_gamut(rgb)), -1, 0)

@@ -1,9 +1,15 @@
 """Correlated colour temperature: where a light lies beside the black-body locus, in CIE 1960 uv."""
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..errors import FastccError
+
 COLDEST, HOTTEST = 1_000, 100_000
+# The CIE gives no temperature to a colour farther than this from the locus.
+MAX_TINT = 0.05
 # The search grid, in mireds (a million over kelvin), where the locus is close to evenly spaced.
 MIREDS = np.linspace(1e6 / HOTTEST, 1e6 / COLDEST, 496)
 
@@ -22,10 +28,24 @@ _POINTS = _locus(MIREDS)
 _TANGENTS = np.gradient(_POINTS, axis=1) / np.hypot(*np.gradient(_POINTS, axis=1))
 
 
-def black_body_xyz(kelvin: float) -> np.ndarray:
-    """XYZ, with Y = 1."""
-    u, v = _locus(1e6 / kelvin)
+def black_body_xyz(kelvin: float, tint: float = 0.0) -> np.ndarray:
+    """XYZ, with Y = 1, of a black body, or of the colour `tint` (Duv) to its green side."""
+    if not (isinstance(kelvin, Real | float) and COLDEST <= float(kelvin) <= HOTTEST):
+        raise FastccError(f"a temperature must be from {COLDEST:,} to {HOTTEST:,} kelvin; got {kelvin!r}")
+    if not (isinstance(tint, Real | float) and abs(float(tint)) <= MAX_TINT):
+        raise FastccError(
+            f"tint is Duv, from -{MAX_TINT} (magenta) to {MAX_TINT} (green), and daylight has 0.003; "
+            f"got {tint!r}. Lightroom's tint is about 3000 times Duv"
+        )
+    mireds = 1e6 / kelvin
+    along_u, along_v = (np.interp(mireds, MIREDS, row) for row in _TANGENTS)
+    u, v = _locus(mireds) + tint * np.array([-along_v, along_u])
     return np.array([1.5 * u / v, 1.0, (4 - u - 10 * v) / (2 * v)])
+
+
+def is_lamp_like(kelvin: float, tint: float) -> bool:
+    """Whether an answer of `cct_and_tint` is a temperature, and not just the point nearest a cast."""
+    return COLDEST < kelvin < HOTTEST and abs(tint) <= MAX_TINT
 
 
 def cct_and_tint(xyz: np.ndarray) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Raspberry Pi libcamera tuning files: the sensor's measured whites and colour matrices."""
+"""Raspberry Pi libcamera tuning files: what they measure of a sensor, its lens and its processing."""
 
 import json
 import os
@@ -18,6 +18,19 @@ MAX_TEMPERATURES = 1000
 TuningSource = str | os.PathLike[str] | Mapping[str, Any]
 
 
+class ToneCurve(NamedTuple):
+    """Straight lines between points, from linear light to a processed frame's values. Both span 0 to 1."""
+
+    linear: tuple[float, ...]
+    encoded: tuple[float, ...]
+
+    def decode(self, encoded: np.ndarray) -> np.ndarray:
+        return np.interp(encoded, self.encoded, self.linear)
+
+    def encode(self, linear: np.ndarray) -> np.ndarray:
+        return np.interp(linear, self.linear, self.encoded)
+
+
 class Tuning(NamedTuple):
     """Sensor RGB (n, 3) of gray at `kelvins`, and matrices (m, 3, 3) from balanced RGB to linear sRGB."""
 
@@ -25,6 +38,7 @@ class Tuning(NamedTuple):
     whites: np.ndarray
     matrix_kelvins: np.ndarray
     matrices: np.ndarray
+    tone_curve: ToneCurve | None
 
 
 def read_tuning(source: TuningSource) -> Tuning:
@@ -34,7 +48,11 @@ def read_tuning(source: TuningSource) -> Tuning:
     name = "the tuning" if isinstance(source, Mapping) else os.fspath(source)
     try:
         algorithms = _algorithms(source if isinstance(source, Mapping) else _parsed(Path(source)))
-        return Tuning(*_whites(algorithms["rpi.awb"]), *_matrices(algorithms.get("rpi.ccm", {})))
+        return Tuning(
+            *_whites(algorithms["rpi.awb"]),
+            *_matrices(algorithms.get("rpi.ccm", {})),
+            _tone_curve(algorithms.get("rpi.contrast", {})),
+        )
     except FastccError as error:
         raise FastccError(f"{name}: {error}") from None
     except OSError as error:
@@ -96,6 +114,17 @@ def _matrices(ccm: Any) -> tuple[np.ndarray, np.ndarray]:
             )
     kelvins = np.array([float(entry["ct"]) for entry in entries])
     return _by_temperature(kelvins, np.reshape(matrices, (-1, 3, 3)), "rpi.ccm")
+
+
+def _tone_curve(contrast: Any) -> ToneCurve | None:
+    if "gamma_curve" not in contrast:
+        return None
+    numbers = np.array(contrast["gamma_curve"], float).ravel()
+    linear, encoded = numbers[0::2] / 65535, numbers[1::2] / 65535
+    paired = len(linear) == len(encoded) > 1 and np.isfinite(numbers).all()
+    if not (paired and (np.diff(linear) > 0).all() and (np.diff(encoded) >= 0).all() and np.ptp(encoded)):
+        raise FastccError("gamma_curve must be two or more rising pairs (input, output), from 0 to 65535")
+    return ToneCurve(tuple(linear.tolist()), tuple(encoded.tolist()))
 
 
 def _by_temperature(kelvins: np.ndarray, values: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:

@@ -50,6 +50,36 @@ def test_temperature_agrees_with_colour_science(kelvin, tint):
             assert_temperature((light.cct, light.tint), kelvin, tint)
 
 
+@pytest.mark.parametrize("camera", [None, Camera(DAYLIGHT, TUNGSTEN), Camera.from_tuning_file(tuning())])
+@pytest.mark.parametrize(("kelvin", "tint"), [(2400, 0), (3200, -0.01), (5500, 0.02), (20000, 0.003)])
+def test_a_light_made_from_a_temperature_reads_back(camera, kelvin, tint):
+    light = Light.from_temperature(kelvin, tint, camera)
+    assert light.encoding == ("srgb" if camera is None else "camera")
+    assert_temperature((light.cct, light.tint), kelvin, tint)
+
+
+@pytest.mark.parametrize(("kelvin", "tint"), [(5.5, 0), ("5500", 0), (np.nan, 0), (5500, 10), (5500, None)])
+def test_a_bad_temperature_is_refused(kelvin, tint):
+    with pytest.raises(FastccError, match=r"kelvin|Duv"):
+        Light.from_temperature(kelvin, tint)
+
+
+@pytest.mark.parametrize("rgb", [(0.1, 0.5, 1), (0.2, 1, 0.2), (1, 0.2, 1), (1, 0.1, 0.6)])
+def test_a_cast_far_from_any_lamp_has_no_temperature(rgb):
+    on_sensor = Light.from_rgb(DAYLIGHT @ np.linalg.solve(XYZ_TO_SRGB, rgb), "camera")
+    on_sensor.camera = Camera(DAYLIGHT)
+    for light in (Light.from_rgb(rgb, "srgb"), on_sensor):
+        assert light.cct is None and light.tint is None
+
+
+def test_a_tuning_file_brings_its_tone_curve(shared):
+    curve = Camera.from_tuning_file(shared / "formats/libcamera/imx219.json").tone_curve
+    assert curve.encode(16384 / 65535) == pytest.approx(40642 / 65535)
+    levels = np.linspace(0, 1, 50)
+    np.testing.assert_allclose(curve.decode(curve.encode(levels)), levels, atol=1e-9)
+    assert Camera.from_tuning_file(tuning()).tone_curve is None
+
+
 def test_only_calibrated_valid_lights_have_a_temperature():
     camera = Camera(DAYLIGHT)
     image = scene(light=DAYLIGHT @ xyz_of(4000, 0))
@@ -142,6 +172,7 @@ def test_the_colour_matrix_is_undone():
         ("[1, 2]", "one JSON object"),
         ('{"version": 2, "algorithms": []}', "no 'rpi.awb'"),
         ('{"version": 3}', "version 3"),
+        (json.dumps({"rpi.awb": {"ct_curve": CURVE}, "rpi.contrast": {"gamma_curve": [0, 0, 9]}}), "pairs"),
         (json.dumps(tuning(bayes=0)), "no-prior"),
         (json.dumps(tuning(ct_curve=CURVE[:-1])), "triples"),
         (json.dumps(tuning(ct_curve=[*CURVE, 9000, None, 1])), "positive"),
