@@ -9,7 +9,7 @@ from .colour.camera import Camera
 from .errors import FastccError
 from .estimation import estimate
 from .frames.frame import Frame
-from .kernels import caching
+from .kernels import storing
 from .maps.estimation import estimate_map
 from .models import BUNDLED
 from .tracking.tracker import Tracker
@@ -23,7 +23,7 @@ def warmup() -> None:
 
     Later processes on the same kind of processor load them, even from a read-only install.
     """
-    if not caching.can_store():
+    if not storing.can_store():
         raise FastccError(
             "there is nowhere to keep compiled code: fastcc's own folder and the home folder are read-only. "
             "Run this as the user who installed fastcc, or set NUMBA_CACHE_DIR to a writable folder"

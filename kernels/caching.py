@@ -2,48 +2,113 @@
 
 Numba's own cache fails at import on a read-only system, misses edits to a callee in another file, and
 can pair its index with the wrong code when two processes write at once or the power fails.
+
+This one leans on private parts of Numba. Each use is under `_optional`, so a change there costs only time.
 """
 
 import contextlib
 import functools
 import hashlib
-import os
+import logging
 import pickle
 import re
 import sys
-import uuid
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching, compiler, serialize
-from numba.core.runtime import rtsys
-from numba.misc.appdirs import user_cache_dir
 
-_SOURCES = Path(__file__).parent
+from .storing import folders, read, write
+
 _DIGEST_LENGTH = 64
+# Installs of different versions may share a folder, so another version's build stays for a while.
+_SUPERSEDED_SECONDS = 30 * 24 * 3600
 
 
-def digest(*parts: bytes) -> str:
-    return hashlib.sha256(b"".join(parts)).hexdigest()
+def _optional(step: Callable[..., Any]) -> Callable[..., Any]:
+    """A step that gives None when it fails, in whatever way."""
+
+    @functools.wraps(step)
+    def attempt(*arguments: Any, **options: Any) -> Any:
+        try:
+            return step(*arguments, **options)
+        except Exception:
+            _say_uncached()
+            logging.getLogger("fastcc").debug("%s failed", step.__name__, exc_info=True)
+            return None
+
+    return attempt
 
 
-def folders() -> list[Path]:
-    """All are searched, and the first that is writable is written."""
-    chosen = [Path(numba.config.CACHE_DIR, "fastcc")] if numba.config.CACHE_DIR else []
-    # With no home folder this is a relative path that starts with a literal "~".
-    home = Path(user_cache_dir("fastcc", appauthor=False))
-    return [*chosen, _SOURCES / "__pycache__", *([home] if home.is_absolute() else [])]
+@functools.cache
+def _say_uncached() -> None:
+    logging.getLogger("fastcc").warning(
+        "fastcc cannot keep compiled code with Numba %s, so each process compiles it again", numba.__version__
+    )
 
 
-def can_store() -> bool:
-    for folder in folders():
-        with contextlib.suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            if os.access(folder, os.W_OK):
-                return True
-    return False
+@_optional
+def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
+    """Have a dispatcher look on disk before it compiles, and store what it compiles."""
+    if function.__closure__:
+        from numba.core import serialize
+
+        # Machine code is found by name, so each variant that a factory makes needs its own.
+        constants = serialize.dumps([cell.cell_contents for cell in function.__closure__])
+        function.__qualname__ += f"_{_digest(constants)[:8]}"
+    dispatcher._cache = _MachineCode(function, dispatcher._cache)
+
+
+class _MachineCode:
+    """One kernel's builds: a self-checking file for each signature, processor and version of the source."""
+
+    def __init__(self, function: Callable[..., Any], no_cache: Any) -> None:
+        source = Path(function.__code__.co_filename)
+        self._name = f"{source.stem}.{function.__qualname__.replace('<locals>.', '')}"
+        # Taken at import, as the file may be edited before the kernel is compiled.
+        self._version = _digest(_source_stamp(source), numba.__version__.encode())[:16]
+        self._no_cache = no_cache
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._no_cache, name)
+
+    @_optional
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        from numba.core.compiler import CompileResult
+        from numba.core.runtime import rtsys
+
+        name = self._file_name(sig, target_context.codegen())
+        searched = folders()
+        for rank, folder in enumerate(searched):
+            stored = read(folder / name) or b""
+            build = stored[_DIGEST_LENGTH:]
+            if stored[:_DIGEST_LENGTH] == _seal(name, build):
+                # The first writable folder gets every build, as it may be the only one that a device has.
+                write(name, stored, searched[:rank])
+                # Numba would also load its whole compiler, which finished code does not need.
+                rtsys.initialize(target_context)
+                return CompileResult._rebuild(target_context, *pickle.loads(build))
+        return None
+
+    @_optional
+    def save_overload(self, sig: Any, result: Any) -> None:
+        from numba.core import serialize
+
+        if result.library.has_dynamic_globals:
+            return
+        name, build = self._file_name(sig, result.codegen), serialize.dumps(result._reduce())
+        if folder := write(name, _seal(name, build) + build, folders()):
+            for other in folder.glob(name.replace(self._version, "*")):
+                with contextlib.suppress(OSError):
+                    if other.name != name and time.time() - other.stat().st_mtime > _SUPERSEDED_SECONDS:
+                        other.unlink()
+
+    def _file_name(self, signature: Any, codegen: Any) -> str:
+        target = (codegen.magic_tuple(), sys.implementation.cache_tag, numba.config.BOUNDSCHECK)
+        variant = _digest(repr((signature, target)).encode())[:16]
+        return f"{self._name}.{variant}.{self._version}.nbc"
 
 
 @functools.cache
@@ -51,47 +116,12 @@ def _source_stamp(path: Path) -> bytes:
     """Changes with a file, and with each `from .name import` that it reaches."""
     source = path.read_bytes()
     imported = re.findall(rb"^from \.(\w+) import", source, re.MULTILINE)
-    return digest(source, *(_source_stamp(path.with_stem(name.decode())) for name in imported)).encode()
+    return _digest(source, *(_source_stamp(path.with_stem(name.decode())) for name in imported)).encode()
 
 
-class MachineCode(caching.NullCache):
-    """One kernel's builds: a self-checking file for each signature and processor."""
+def _seal(name: str, build: bytes) -> bytes:
+    return _digest(name.encode(), build).encode()
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._source = Path(function.__code__.co_filename)
-        self._name = function.__qualname__.replace("<locals>.", "")
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        name = self._file_name(sig, target_context.codegen())
-        for folder in folders():
-            with contextlib.suppress(OSError):
-                stored = (folder / name).read_bytes()
-                build = stored[_DIGEST_LENGTH:]
-                if stored[:_DIGEST_LENGTH] == self._seal(build):
-                    # Numba would also load its whole compiler, which finished code does not need.
-                    rtsys.initialize(target_context)
-                    return compiler.CompileResult._rebuild(target_context, *pickle.loads(build))
-        return None
-
-    def save_overload(self, sig: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:
-            return
-        build = serialize.dumps(result._reduce())
-        for folder in folders():
-            draft = folder / f"{uuid.uuid4().hex}.tmp"
-            try:
-                folder.mkdir(parents=True, exist_ok=True)
-                draft.write_bytes(self._seal(build) + build)
-                draft.replace(folder / self._file_name(sig, result.codegen))
-                return
-            except OSError:
-                with contextlib.suppress(OSError):
-                    draft.unlink()
-
-    def _file_name(self, signature: Any, codegen: Any) -> str:
-        target = (codegen.magic_tuple(), sys.implementation.cache_tag, numba.config.BOUNDSCHECK)
-        variant = digest(repr((signature, target)).encode())
-        return f"{self._source.stem}.{self._name}.{variant[:16]}.nbc"
-
-    def _seal(self, build: bytes) -> bytes:
-        return digest(_source_stamp(self._source), numba.__version__.encode(), build).encode()
+def _digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()

@@ -1,16 +1,26 @@
 """The one place that sets compile options."""
 
+import contextlib
 import os
 from collections.abc import Callable
 from typing import Any
 
 import numba
-from numba.core import serialize
-from numba.core.compiler_lock import global_compiler_lock
 
-from .caching import MachineCode, digest
+from .caching import attach_cache
 
 Kernel = Callable[..., Any]
+
+
+def _without(wrapper: str) -> dict[str, bool]:
+    """The private option that saves compiling an unused wrapper, if this Numba has it."""
+    with contextlib.suppress(ImportError):
+        from numba.core.cpu import CPUTargetOptions
+
+        if hasattr(CPUTargetOptions, option := f"no_{wrapper}_wrapper"):
+            return {option: True}
+    return {}
+
 
 # Serial and nogil: parallel=True breaks under fork and under concurrent calls.
 # These fast-math flags let loops vectorise, yet keep NaN and infinity checks.
@@ -18,33 +28,28 @@ _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
-    "no_cfunc_wrapper": True,
+    **_without("cfunc"),
 }
 
 # A child forked while another thread compiles would wait for ever on that thread's lock.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )
+# The lock is private to Numba, and Windows has no fork.
+with contextlib.suppress(ImportError, AttributeError):
+    from numba.core.compiler_lock import global_compiler_lock as lock
+
+    os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
 
 
 def kernel(function: Kernel) -> Kernel:
     """Compile on first call, and cache. Pass only writable C-ordered arrays, or it compiles again."""
-    if function.__closure__:
-        # Machine code is found by name, so each variant that a factory makes needs its own.
-        constants = serialize.dumps([cell.cell_contents for cell in function.__closure__])
-        function.__qualname__ += f"_{digest(constants)[:8]}"
     dispatcher = numba.njit(**_OPTIONS)(function)
-    if not numba.config.DISABLE_JIT:
-        dispatcher._cache = MachineCode(function)
+    if dispatcher is not function:  # With the JIT off, Numba gives the function back.
+        attach_cache(dispatcher, function)
     return dispatcher
 
 
 def inline(function: Kernel) -> Kernel:
     """A helper that only kernels call, merged into their loops."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(forceinline=True, **_without("cpython"), **_OPTIONS)(function)
 
 
 def splice(function: Kernel) -> Kernel:
@@ -55,7 +60,7 @@ def splice(function: Kernel) -> Kernel:
 def typed_kernel(function: Kernel, *arguments: Any) -> Kernel:
     """Compile now, for these argument types only. With `any_array`, one build serves every memory order."""
     dispatcher: Any = kernel(function)
-    if not numba.config.DISABLE_JIT:
+    if dispatcher is not function:
         dispatcher.compile(arguments)
         dispatcher.disable_compile()
     return dispatcher

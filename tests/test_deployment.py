@@ -94,7 +94,7 @@ def repository(tmp_path_factory):
     """The working tree, committed to a repository of its own."""
     folder = tmp_path_factory.mktemp("source") / "fastcc"
     junk = shutil.ignore_patterns(
-        ".*", "__pycache__", "*.egg-info", "build", "tests", "bench", "docs", "*venv"
+        ".*", "__pycache__", "*.egg-info", "build", "tests", "bench", "docs", "*venv", "fastcc.cache"
     )
     shutil.copytree(ROOT, folder, symlinks=True, ignore=junk)
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false")
@@ -146,7 +146,7 @@ def test_after_warmup_a_wheel_needs_only_numpy_and_numba_and_compiles_nothing(in
     # Builds are checked against their source and not its place, so the checkout's serve here too.
     run(sys.executable, "-c", "from fastcc.warmup import warmup; warmup()")
     cache = cache_of(installed)
-    for build in (ROOT / "kernels" / "__pycache__").glob("*.nbc"):
+    for build in (ROOT / "fastcc.cache").glob("*.nbc"):
         shutil.copy(build, cache)
     script = """
 import importlib.util, numpy as np, numba.core.event, fastcc, fastcc.models
@@ -172,7 +172,9 @@ assert not compiled.buffer, {event.data["dispatcher"] for _, event in compiled.b
 
 
 def cache_of(python):
-    return next(python.parents[1].glob("lib/*/site-packages/fastcc/kernels/__pycache__"))
+    cache = next(python.parents[1].glob("lib/*/site-packages")) / "fastcc.cache"
+    cache.mkdir(exist_ok=True)
+    return cache
 
 
 def unprivileged(python):
