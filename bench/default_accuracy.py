@@ -7,8 +7,9 @@ from tabulate import tabulate
 
 import fastcc
 from bench.unseen import DATA, unseen_model
-from fastcc.colour.spaces import D65_XYZ, SRGB_CURVE, XYZ_TO_SRGB, angular_error
+from fastcc.colour.spaces import D65_XYZ, SRGB_CURVE, XYZ_TO_SRGB
 from fastcc.training import cross_validate, score, statistics
+from fastcc.training.evaluation import error_of
 
 MATRICES = json.loads((DATA / "xyz_to_camera.json").read_text())
 PI_SENSORS = ("imx219", "imx477", "imx708", "ov5647")
@@ -17,7 +18,8 @@ PI_SENSORS = ("imx219", "imx477", "imx708", "ov5647")
 def measure(images, truths, model):
     """Each image's true and expected error."""
     lights = [fastcc.estimate(image, model) for image in images]
-    return angular_error([light.illuminant for light in lights], truths), np.array([x.error for x in lights])
+    errors = list(map(error_of, lights, np.broadcast_to(truths, (len(lights), 3))))
+    return np.array(errors), np.array([light.error for light in lights])
 
 
 def pi_daylight(sensor):

@@ -10,10 +10,11 @@ import numpy as np
 from tabulate import tabulate
 
 import fastcc
-from fastcc.colour.spaces import angular_error, to_uv
+from fastcc.colour.spaces import to_uv
 from fastcc.models.augmented import AUGMENTED
 from fastcc.training import load_dataset, statistics
 from fastcc.training.augment.mixing import mix_lights
+from fastcc.training.evaluation import error_of
 from tests.conftest import SHARED
 from tests.scenes import scene
 
@@ -62,7 +63,7 @@ class Trial:
         errors = []
         for image, shot, truth in self.tests:
             field = fastcc.estimate_map(frame(image, shot), model, window=32, overlap=16)
-            errors.append(angular_error(field.illuminant, truth)[image[..., 1] > 0].mean())
+            errors.append(error_of(field, truth, image[..., 1] > 0))
         mean, median, _, best, worst, *_ = statistics(errors)
         return model, (mean, median, best, worst)
 

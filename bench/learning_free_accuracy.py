@@ -2,7 +2,7 @@
 
 from tabulate import tabulate
 
-from fastcc.models.catalogue import LEARNING_FREE
+from fastcc.models.registry import LEARNING_FREE
 from fastcc.training import load_dataset, score, statistics
 from fastcc.training.recipes.building import TRAINING_SETS
 from tests.conftest import SHARED

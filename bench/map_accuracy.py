@@ -5,7 +5,7 @@ from tabulate import tabulate
 
 import fastcc
 from bench.unseen import DATA, unseen_model
-from fastcc.colour.spaces import angular_error
+from fastcc.training.evaluation import error_of
 from tests.scenes import COOL, WARM
 
 METHODS = {
@@ -14,12 +14,6 @@ METHODS = {
     "`estimate_map`": lambda image, mask, model: fastcc.estimate_map(image, model, mask),
     "`iffcc`": lambda image, mask, model: fastcc.estimate_map(image, "iffcc", mask),
 }
-
-
-def mean_error(result, truth, known):
-    return angular_error(
-        *(np.broadcast_to(x, (*known.shape, 3))[known] for x in (result.illuminant, truth))
-    ).mean()
 
 
 def mimo_scenes(name):
@@ -57,7 +51,7 @@ def red_wall_scenes(data):
 
 def row(label, scenes, model="default", methods=METHODS):
     errors = [
-        [mean_error(method(image, mask, model), truth, known) for method in methods.values()]
+        [error_of(method(image, mask, model), truth, known) for method in methods.values()]
         for image, mask, truth, known in scenes
     ]
     return label, len(errors), *np.mean(errors, axis=0)

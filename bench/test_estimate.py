@@ -5,7 +5,7 @@ import pytest
 
 import fastcc
 from bench.inputs import SIZES, counts, learned_features, octets
-from fastcc.models.catalogue import TRAINED
+from fastcc.models.registry import TRAINED
 
 TARGETS = {
     "default": {"64x48": 4, "1080p": 25, "12MP": 100},

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import fastcc
-from fastcc.models.catalogue import LEARNING_FREE
+from fastcc.models.registry import LEARNING_FREE
 from tests.scenes import scene
 
 

@@ -8,7 +8,7 @@ import pytest
 import fastcc
 from fastcc import FastccError, Frame, estimate
 from fastcc.colour.spaces import angular_error
-from fastcc.models.catalogue import BUNDLED
+from fastcc.models.registry import BUNDLED
 from tests.scenes import LIGHT, scene
 
 S = scene()

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from ..models.registry import TRAINABLE
 from .options import frame_options, with_camera
 from .terminal import print_table, printable, progress, warn
 
@@ -47,7 +48,7 @@ _set = click.option(
 @click.command()
 @_folder
 @click.option("-o", "--output", required=True, type=_FILE, help="The model file to write, NAME.npz.")
-@click.option("--method", default="default", help="default, ffcc, iffcc, cnn, cnn-sp, cnn-ms or cnn-mssp.")
+@click.option("--method", default="default", help=f"One of {', '.join(TRAINABLE)}.")
 @_set
 @click.option(
     "--validate/--no-validate",

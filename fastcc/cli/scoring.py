@@ -2,12 +2,8 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ..colour.spaces import angular_error
-from ..maps.estimation import estimate_map
-from ..models import BUNDLED, Model, ModelLike, load_model
-from ..models.catalogue import LEARNING_FREE
+from ..models import BUNDLED, Model, load_model
+from ..models.registry import LEARNING_FREE
 from ..training import Dataset, Scores, cross_validate, score, statistics
 from ..training.data.overlap import share_images
 from ..training.recipes.building import TRAINING_SETS
@@ -34,7 +30,7 @@ class Result(NamedTuple):
 def of_model(data: Dataset, name: str) -> Result:
     model = load_model(name)
     label = f"{name} (bundled)" if name in BUNDLED and model.trained_on else name
-    return Result(label, _score(data, model), _seen(data, model))
+    return Result(label, score(data, model), _seen(data, model))
 
 
 def cross_validated(data: Dataset, method: str, settings: dict[str, Any], by_camera: bool = False) -> Result:
@@ -43,7 +39,7 @@ def cross_validated(data: Dataset, method: str, settings: dict[str, Any], by_cam
     def scorer(held_out: Dataset, model: Any) -> Scores:
         # A model adapted from a bundled one has seen whatever that one saw.
         seen.update(_seen(data, model, skip=1), _seen(held_out, model))
-        return _score(held_out, model)
+        return score(held_out, model)
 
     scores = cross_validate(data, method, data.cameras if by_camera else None, scorer, **settings)
     return Result(f"{method} ({'camera left out' if by_camera else 'cross-validated'})", scores, sorted(seen))
@@ -69,15 +65,3 @@ def _seen(data: Dataset, model: Model, skip: int = 0) -> list[str]:
         if share_images(scored, other)
         or (other.get("name") in TRAINING_SETS and other.get("images") == len(data))
     ]
-
-
-def _score(data: Dataset, model: ModelLike) -> Scores:
-    """Where the truth is a map, an image's error is the mean over its known pixels."""
-    scores = score(data, model)
-    for index, truth in enumerate(data.maps or ()):
-        if truth is not None:
-            mask = data.mask(index)
-            known = truth.any(axis=2) & (True if mask is None else mask)
-            found = estimate_map(data.images[index], model, mask).illuminant
-            scores.errors[index] = np.mean(angular_error(found[known], truth[known]))
-    return scores

@@ -1,7 +1,6 @@
 """Estimators, one file a method, and the model that holds them."""
 
-from .catalogue import BUNDLED, ModelLike, load_model
-from .estimator import Estimator
-from .model import Model
+from ..lazy import attach
 
-__all__ = ["BUNDLED", "Estimator", "Model", "ModelLike", "load_model"]
+# The stub lists the names. Each loads at its first use, so that the registry can be read without NumPy.
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -8,7 +8,7 @@ from ..errors import FastccError
 from ..frames.frame import Shot
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
-from .storage import rebuild
+from .storage import kind_of, rebuild
 
 
 class Blend(Estimator):
@@ -28,7 +28,7 @@ class Blend(Estimator):
         return self.members[0].locate_cells(planes, overall)
 
     def arrays(self) -> Arrays:
-        arrays = {"kinds": np.array([member.kind for member in self.members]), "weights": self.weights}
+        arrays = {"kinds": np.array([kind_of(member) for member in self.members]), "weights": self.weights}
         for index, member in enumerate(self.members):
             arrays |= {f"{index}/{name}": array for name, array in member.arrays().items()}
         return arrays

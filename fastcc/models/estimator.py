@@ -1,7 +1,8 @@
 """What every method provides."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -14,7 +15,10 @@ Arrays = Mapping[str, np.ndarray]
 
 
 class Estimator(ABC):
-    """One set of weights. It is shared between threads, so it keeps no state between calls."""
+    """One set of weights. It is shared between threads, so it keeps no state between calls.
+
+    A subclass needs only `locate`. Model files hold fastcc's own kinds alone, since they never hold code.
+    """
 
     # The name that model files know this class by.
     kind: ClassVar[str]
@@ -45,14 +49,20 @@ class Estimator(ABC):
         """
         return None
 
-    @abstractmethod
     def arrays(self) -> Arrays:
         """Everything needed to rebuild it, as numeric or string arrays."""
+        raise NotImplementedError
 
     @classmethod
-    @abstractmethod
     def from_arrays(cls, arrays: Arrays) -> "Estimator":
         """Rebuild it from a file. Kernels trust their input, so check each shape with `checked`."""
+        raise NotImplementedError
+
+
+def around(rgb: Sequence[float], variance: float) -> Posterior:
+    """A round belief about a positive colour."""
+    red, green, blue = rgb
+    return Posterior(math.log(green / red), math.log(green / blue), variance, 0.0, variance)
 
 
 def checked(arrays: Arrays, name: str, *shape: int | None) -> np.ndarray:

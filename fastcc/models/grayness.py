@@ -8,8 +8,8 @@ import numpy as np
 from ..frames.frame import Shot
 from ..kernels.statistics import grayness_index, sum_below
 from ..posterior import Posterior
-from .estimator import Arrays, Estimator
-from .minkowski import around, last_resort
+from .estimator import Arrays, Estimator, around
+from .minkowski import last_resort
 
 # The authors' 0.1% would be only four samples.
 _SHARE = 0.01

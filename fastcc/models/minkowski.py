@@ -4,7 +4,6 @@ The light is the Minkowski norm, channel by channel, of the image or of its deri
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,16 +12,8 @@ from ..errors import FastccError
 from ..frames.frame import Shot
 from ..kernels.statistics import channel_norms, edge_strength
 from ..posterior import VAGUE_VARIANCE, Posterior
-from .estimator import Arrays, Estimator, checked
+from .estimator import Arrays, Estimator, around, checked
 
-# Derivative order, power, and the log-chroma variance that matches the mean error on the NUS set.
-SETTINGS = {
-    "gray-world": (0, 1.0, 0.024),
-    "white-patch": (0, math.inf, 0.039),
-    "shades-of-gray": (0, 6.0, 0.023),
-    "gray-edge": (1, 2.0, 0.016),
-    "gray-edge-2": (2, 2.0, 0.016),
-}
 # Edges this weak are rounding error.
 _NO_EDGE = 1e-5
 
@@ -53,12 +44,6 @@ class Minkowski(Estimator):
         if order not in (0, 1, 2) or not 0 <= inverse_power <= 1 or variance <= 0:
             raise FastccError("settings should be an order up to 2, 1 / power in 0..1 and a variance above 0")
         return cls(int(order), 1 / inverse_power if inverse_power else math.inf, variance)
-
-
-def around(rgb: Sequence[float], variance: float) -> Posterior:
-    """A round belief about a positive colour."""
-    red, green, blue = rgb
-    return Posterior(math.log(green / red), math.log(green / blue), variance, 0.0, variance)
 
 
 def last_resort(planes: np.ndarray) -> Posterior:

@@ -1,5 +1,6 @@
 """A model: estimators for the kinds of frame that it knows, and a record of its training."""
 
+import hashlib
 import os
 from dataclasses import dataclass, field
 from typing import Any
@@ -54,6 +55,16 @@ class Model:
             if encoding == "camera" or "any" not in estimators:
                 return sensor, None, None
         return estimators["any"], None, None
+
+    def digest(self) -> bytes:
+        """Differs between models whose results could. A user's own code may have changed at any time."""
+        try:
+            kinds = {domain: storage.kind_of(estimator) for domain, estimator in self.estimators.items()}
+            arrays = [array for each in self.estimators.values() for array in each.arrays().values()]
+        except FastccError:
+            return os.urandom(32)
+        settings = repr((kinds, self.encoding)).encode()
+        return hashlib.sha256(settings + b"".join(array.tobytes() for array in arrays)).digest()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.npz` model file, atomically."""

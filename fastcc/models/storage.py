@@ -14,18 +14,10 @@ from ..atomic import replacing
 from ..errors import FastccError
 from ..frames.frame import check_encoding
 from .estimator import Arrays, Estimator
+from .registry import KINDS
 
 FORMAT_VERSION = 1
 MAX_BYTES = 256 * 2**20
-# Each kind's module and class, imported when a file needs it.
-_KINDS = {
-    "ffcc": ("ffcc", "Ffcc"),
-    "blend": ("blend", "Blend"),
-    "pixel-net": ("pixel_net", "PixelNet"),
-    "patch-cnn": ("patch_cnn", "PatchCnn"),
-    "minkowski": ("minkowski", "Minkowski"),
-    "grayness": ("grayness", "Grayness"),
-}
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -39,7 +31,7 @@ _DAMAGE = (
 
 
 def write(path: str | os.PathLike[str], header: dict[str, Any], estimators: dict[str, Estimator]) -> None:
-    kinds = {domain: estimator.kind for domain, estimator in estimators.items()}
+    kinds = {domain: kind_of(estimator) for domain, estimator in estimators.items()}
     text = json.dumps({"format": "fastcc", "version": FORMAT_VERSION, **header, "estimators": kinds})
     arrays: dict[str, Any] = {"header": np.array(text)}
     for domain, estimator in estimators.items():
@@ -91,8 +83,24 @@ def _fields(arrays: dict[str, np.ndarray]) -> dict[str, Any]:
 
 def rebuild(kind: str, prefix: str, arrays: Arrays) -> Estimator:
     """The estimator whose arrays' names start with `prefix`."""
-    if kind not in _KINDS:
-        raise FastccError(f"it holds an unknown kind of estimator, {kind!r}; upgrade fastcc")
-    module, name = _KINDS[kind]
     own = {key.removeprefix(prefix): array for key, array in arrays.items() if key.startswith(prefix)}
-    return getattr(importlib.import_module(f".{module}", __package__), name).from_arrays(own)
+    return class_of(kind).from_arrays(own)
+
+
+def class_of(kind: str) -> type[Estimator]:
+    """A kind's class, imported only when a model needs it."""
+    if kind not in KINDS:
+        raise FastccError(f"it holds an unknown kind of estimator, {kind!r}; upgrade fastcc")
+    module = importlib.import_module(f".{kind.replace('-', '_')}", __package__)
+    return getattr(module, kind.title().replace("-", ""))
+
+
+def kind_of(estimator: Estimator) -> str:
+    """The name to store it under. A subclass has none, since it would come back as its parent."""
+    kind = getattr(estimator, "kind", "")
+    if kind not in KINDS or type(estimator) is not class_of(kind):
+        raise FastccError(
+            f"cannot save a {type(estimator).__name__}: a model file holds no code, so only fastcc's own "
+            "estimators can be saved. Keep yours in a module, and pass it as model="
+        )
+    return kind

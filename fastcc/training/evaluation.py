@@ -9,7 +9,10 @@ from numpy.typing import ArrayLike
 from ..colour.spaces import angular_error
 from ..errors import FastccError
 from ..estimation import estimate
-from ..models import ModelLike
+from ..light import Light
+from ..maps.estimation import estimate_map
+from ..maps.field import Field
+from ..models import ModelLike, load_model
 from .data.dataset import Dataset
 from .methods import train
 
@@ -50,12 +53,48 @@ def statistics(scores: Scores | ArrayLike) -> Statistics:
     return Statistics(float(ordered.mean()), median, trimean, best, worst, len(ordered), int(failed))
 
 
-def score(data: Dataset, model: ModelLike = "default") -> Scores:
-    """Run a model on every image. They should be images that it was not trained on."""
-    lights = [estimate(frame, model, data.mask(index)) for index, frame in enumerate(data.images)]
-    illuminants = np.array([light.illuminant for light in lights])
-    failed = np.array([not light.valid for light in lights])
-    return Scores(angular_error(illuminants, data.illuminants), illuminants, failed)
+def error_of(found: Light | Field, truth: ArrayLike, mask: np.ndarray | None = None) -> float:
+    """One picture's error in degrees, against one light (3,) or a map (H, W, 3) that is zero where unknown.
+
+    Where either side is a map, it is the mean over the known pixels within `mask`.
+    """
+    estimated, true = np.broadcast_arrays(found.illuminant, truth)
+    if true.ndim == 1:
+        return float(angular_error(estimated, true))
+    known = true.all(axis=2) if mask is None else true.all(axis=2) & np.asarray(mask, bool)
+    if not known.any():
+        raise FastccError("its light is known at no pixel that its mask keeps")
+    return float(angular_error(estimated[known], true[known]).mean())
+
+
+def score(data: Dataset, model: ModelLike = "default", local: bool | None = None) -> Scores:
+    """Run a model on every image. They should be images that it was not trained on.
+
+    model: as for `estimate`, so your own function or `Estimator` is scored as the bundled models are.
+    local: score `estimate_map` in place of `estimate`. By default, wherever an image is labelled with a map.
+
+    >>> data = Dataset([np.random.default_rng(0).random((48, 64, 3)) * (0.5, 1, 0.7)], [(0.5, 1, 0.7)])
+    >>> bool(score(data, lambda samples: samples.mean(axis=(0, 1))).errors[0] < 1)
+    True
+    """
+    model = load_model(model)
+    scores = _blank_scores(len(data))
+    for index, name in enumerate(data.names):
+        try:
+            light_map, mask = None if data.maps is None else data.maps[index], data.mask(index)
+            mapped = light_map is not None if local is None else local
+            found: Light | Field = (estimate_map if mapped else estimate)(data.images[index], model, mask)
+            truth = data.illuminants[index] if light_map is None else light_map
+            scores.errors[index] = error_of(found, truth, mask)
+        except FastccError as error:
+            raise FastccError(f"{name}: {error}") from error
+        overall = found.overall if isinstance(found, Field) else found
+        scores.illuminants[index], scores.failed[index] = overall.illuminant, not overall.valid
+    return scores
+
+
+def _blank_scores(count: int) -> Scores:
+    return Scores(np.empty(count), np.empty((count, 3)), np.empty(count, bool))
 
 
 def cross_validate(
@@ -76,7 +115,7 @@ def cross_validate(
     labels = np.asarray(folds)
     if labels.shape != (len(data),) or len(np.unique(labels)) < 2:
         raise FastccError("cross-validation needs one fold label an image, and at least two different folds")
-    scores = Scores(np.empty(len(data)), np.empty((len(data), 3)), np.empty(len(data), bool))
+    scores = _blank_scores(len(data))
     for fold in np.unique(labels):
         held_out = labels == fold
         model = train(data.subset(~held_out), method, **settings)

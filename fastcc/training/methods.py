@@ -7,30 +7,29 @@ from typing import Any
 
 from ..errors import FastccError
 from ..models import Estimator, Model, load_model
+from ..models.registry import REGISTRY, TRAINABLE
 from .data.dataset import Dataset
-
-# Each method's module, whose `fit(data, ...)` returns an estimator, and the arguments that select it.
-_TRAINERS: dict[str, tuple[str, dict[str, Any]]] = {
-    "default": ("network.adaptation", {}),
-    "ffcc": ("ffcc.photographs", {}),
-    "iffcc": ("ffcc.windows", {}),
-    "cnn": ("patch_cnn.fitting", {"salient": False, "multiscale": False}),
-    "cnn-sp": ("patch_cnn.fitting", {"salient": True, "multiscale": False}),
-    "cnn-ms": ("patch_cnn.fitting", {"salient": False, "multiscale": True}),
-    "cnn-mssp": ("patch_cnn.fitting", {"salient": True, "multiscale": True}),
-}
-METHODS = tuple(_TRAINERS)
 
 
 def train(data: Dataset, method: str = "default", **settings: Any) -> Model:
-    """Learn a camera from labelled images. No method needs `settings`; the manual lists each one's."""
+    """Learn a camera from labelled images. No method needs `settings`; the manual lists each one's.
+
+    data: a `Dataset`, such as `load_dataset` gives.
+    method: one of `fastcc.training.METHODS`.
+
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> lights = rng.uniform((0.4, 1, 0.4), (0.8, 1, 0.8), (4, 3))
+    >>> train(Dataset([rng.random((24, 32, 3)) * light for light in lights], lights), "ffcc").encoding
+    'camera'
+    """
     if not isinstance(data, Dataset):
         raise FastccError(
             f"got a {type(data).__name__}; pass Dataset(images, lights) or load_dataset(folder)"
         )
-    if method not in METHODS:
-        raise FastccError(f"cannot train {method!r}; the methods are {', '.join(METHODS)}")
-    module, fixed = _TRAINERS[method]
+    if method not in TRAINABLE:
+        raise FastccError(f"cannot train {method!r}; the methods are {', '.join(TRAINABLE)}")
+    _, _, module, fixed, adapts = REGISTRY[method]
     fit: Callable[..., Estimator] = import_module(f".{module}", __package__).fit
     known = [name for name in list(inspect.signature(fit).parameters)[1:] if name not in fixed]
     if unknown := sorted(settings.keys() - set(known)):
@@ -40,7 +39,8 @@ def train(data: Dataset, method: str = "default", **settings: Any) -> Model:
         "sets": [data.describe()],
         "settings": {name: repr(value)[:200] for name, value in settings.items()},
     }
-    if method == "default":
+    if adapts:
+        settings["base"] = load_model(settings.get("base", method))
         # An adapted model has also seen what its base saw, which matters to anyone who scores it.
-        record["sets"] += load_model(settings.get("base", "default")).trained_on.get("sets", [])
+        record["sets"] += settings["base"].trained_on.get("sets", [])
     return Model(method, {"any": fit(data, **fixed, **settings)}, data.encoding, record)

@@ -90,6 +90,9 @@ def test_maps_are_scored_at_every_pixel(run, tmp_path):
     (result,) = results(run("evaluate", ".", "-m", "gray-world", "--json"))
     found = fastcc.estimate_map(fastcc.read("a.png", encoding="camera"), "gray-world").illuminant
     assert result["mean"] == pytest.approx(angular_error(found, lights).mean(), abs=0.01)
+    data = fastcc.load_dataset(".")
+    assert result["mean"] == statistics(score(data, "gray-world")).mean
+    assert score(data, "gray-world", local=False).errors[0] > result["mean"] + 3
 
 
 def test_slips_are_caught_before_training(run, folder):

@@ -6,8 +6,8 @@ import fastcc
 from fastcc.colour.spaces import angular_error, to_uv
 from fastcc.kernels.statistics import channel_norms, edge_strength, grayness_index
 from fastcc.models import load_model
-from fastcc.models.catalogue import LEARNING_FREE
 from fastcc.models.minkowski import Minkowski
+from fastcc.models.registry import LEARNING_FREE
 from tests.models.planes import awkward_planes
 from tests.scenes import LIGHT, scene
 

@@ -10,7 +10,8 @@ import pytest
 import fastcc
 from fastcc import FastccError
 from fastcc.models import storage
-from fastcc.models.catalogue import BUNDLED, TRAINED, WEIGHTS
+from fastcc.models.catalogue import WEIGHTS
+from fastcc.models.registry import BUNDLED, TRAINED
 from tests.scenes import scene
 
 S = scene(48, 64)

@@ -75,11 +75,9 @@ class Estimating:
 
     def digest(self) -> bytes:
         """Changes when the result could, even if a model's file keeps its name."""
-        estimators = load_model(self.model).estimators.values()
-        arrays = [array for estimator in estimators for array in estimator.arrays().values()]
-        arrays += [self.camera.to_reference] if self.camera else []
+        matrix = self.camera.to_reference.tobytes() if self.camera else b""
         settings = repr((self.local, self.encoding, self.black, self.white))
-        return outputs.digest(settings.encode() + b"".join(array.tobytes() for array in arrays))
+        return outputs.digest(settings.encode() + load_model(self.model).digest() + matrix)
 
 
 @dataclass(frozen=True)

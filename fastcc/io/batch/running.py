@@ -16,7 +16,7 @@ from ...colour.camera import Camera
 from ...errors import FastccError
 from ...frames.frame import check_encoding
 from ...light import Light
-from ...models import BUNDLED, Model, ModelLike, load_model
+from ...models import BUNDLED, ModelLike, load_model
 from ..formats import PICTURE_SUFFIXES, WRITABLE
 from ..writing import check_quality
 from . import outputs
@@ -155,7 +155,8 @@ def _estimating(
         raise FastccError("choose one of local, smooth, light, and reference or card: each decides the light")
     load_model(model)
     # A worker may have another current folder.
-    model = model if isinstance(model, Model) or model in BUNDLED else Path(model).absolute()
+    if isinstance(model, (str, os.PathLike)) and model not in BUNDLED:
+        model = Path(model).absolute()
     if light is not None and not isinstance(light, Light):
         light = Light.from_rgb(light)
     estimating = Estimating(model, local, light, None, check_encoding(encoding), black, white, camera)

@@ -7,7 +7,7 @@ from ...frames.frame import is_rendered
 from ..data.dataset import Dataset
 
 # The unit vector in log-chroma from daylight towards tungsten.
-_WARMER = np.array([-0.64, 0.77])
+_TOWARDS_TUNGSTEN = np.array([-0.64, 0.77])
 # Places along it, about as dense as the lights of the training photographs, and of casts in rendered ones.
 _SENSOR_WARMTHS = (-0.4, -0.32, -0.27, -0.22, -0.16, -0.08, 0.05, 0.2, 0.4, 0.6, 0.8, 1.05)
 _RENDERED_WARMTHS = (-0.8, -0.5, -0.25, -0.1, 0.0, 0.0, 0.1, 0.25, 0.5, 0.8, 1.1)
@@ -19,14 +19,14 @@ _SHARE, _FEWEST, _MOST = 0.08, 2, 12
 
 def with_missing_lights(data: Dataset, rng: np.random.Generator) -> Dataset:
     """`data`, and copies of its images relit to each usual colour temperature that it lacks."""
-    warmths = to_uv(data.illuminants) @ _WARMER
+    warmths = to_uv(data.illuminants) @ _TOWARDS_TUNGSTEN
     usual = _RENDERED_WARMTHS if is_rendered(data.encoding) else _SENSOR_WARMTHS
     missing = [warmth for warmth in usual if np.abs(warmths - warmth).min() > _NEAR]
     if not missing:
         return data
     targets = np.repeat(missing, np.clip(round(_SHARE * len(data)), _FEWEST, _MOST))
     sources = np.resize(rng.permutation(len(data)), len(targets))
-    gains = to_rgb(np.outer(rng.normal(targets, _NEAR / 2) - warmths[sources], _WARMER))
+    gains = to_rgb(np.outer(rng.normal(targets, _NEAR / 2) - warmths[sources], _TOWARDS_TUNGSTEN))
     images = [data.samples(index).planes.transpose(1, 2, 0) for index in range(len(data))]
     images += [images[source] * gain for source, gain in zip(sources, gains, strict=True)]
     lights = np.concatenate([data.illuminants, data.illuminants[sources] * gains])

@@ -11,6 +11,7 @@ from ...colour.spaces import positive_rgb
 from ...errors import FastccError
 from ...models import Estimator
 from ...models.patch_cnn import PatchCnn, Weights
+from ...models.registry import REGISTRY
 from ..augment.relighting import Relighter
 from ..data.dataset import Dataset
 from ..optimisers import Adam
@@ -45,7 +46,7 @@ def fit(
 def recipe(name: str, sets: Sequence[Dataset], root: Path, seed: int) -> dict[str, Estimator]:
     sets = [data.informative() for data in sets]
     relighter = Relighter(sets, np.concatenate([data.illuminants for data in sets]), _BUNDLED_STRAY)
-    return {"camera": _train(relighter, name.endswith("sp"), "-ms" in name, _BUNDLED_STEPS, seed)}
+    return {"camera": _train(relighter, steps=_BUNDLED_STEPS, seed=seed, **REGISTRY[name].arguments)}
 
 
 def _train(relighter: Relighter, salient: bool, multiscale: bool, steps: int, seed: int) -> PatchCnn:

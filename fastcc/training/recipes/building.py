@@ -8,26 +8,16 @@ from threadpoolctl import threadpool_limits
 
 from ...models import Model
 from ...models.catalogue import WEIGHTS
+from ...models.registry import REGISTRY, TRAINED
 from ..data.folders import load_dataset
 
 TRAINING_SETS = ("gehler", "nus", "intel-tau")
-# Each name's module, whose `recipe(name, sets, root, seed)` returns the estimators by domain.
-_RECIPES = {
-    "default": "pixel_recipe",
-    "no-prior": "pixel_recipe",
-    "ffcc": "ffcc_recipe",
-    "iffcc": "ffcc_recipe",
-    "cnn": ".patch_cnn.fitting",
-    "cnn-sp": ".patch_cnn.fitting",
-    "cnn-ms": ".patch_cnn.fitting",
-    "cnn-mssp": ".patch_cnn.fitting",
-}
 
 
 def build(name: str, root: Path, without: tuple[str, ...] = (), seed: int = 0) -> Model:
     """Train a bundled model on the sets under `root`. Sets in `without` stay unseen, cameras and all."""
     sets = [load_dataset(root / folder) for folder in TRAINING_SETS if folder not in without]
-    recipe = import_module(f".{_RECIPES[name]}", __package__).recipe
+    recipe = import_module(f"..{REGISTRY[name].recipe}", __package__).recipe
     # The matrices are so small that a second BLAS thread only gets in the way.
     with threadpool_limits(1):
         estimators = recipe(name, sets, root, seed)
@@ -35,7 +25,7 @@ def build(name: str, root: Path, without: tuple[str, ...] = (), seed: int = 0) -
 
 
 @click.command(help="Train the bundled model NAME on the data sets in ROOT.")
-@click.argument("name", type=click.Choice(list(_RECIPES)))
+@click.argument("name", type=click.Choice(TRAINED))
 @click.argument("root", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--without", multiple=True, type=click.Choice(TRAINING_SETS), help="Keep a set unseen.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="Default: the bundled file.")
