@@ -50,9 +50,7 @@ frame_options = _together(
         type=click.Choice(["camera", "srgb", "linear"], case_sensitive=False),
         help="What the pixels are, in place of what a file says: sensor RGB, sRGB or linear sRGB.",
     ),
-    click.option(
-        "--black", type=Numbers(1, 3), default="0", metavar="N|R,G,B", help="Black level, in counts."
-    ),
+    click.option("--black", type=Numbers(1, 3), metavar="N|R,G,B", help="Black level, in counts."),
     click.option("--white", type=float, metavar="N", help="White level, in counts."),
     click.option("--tuning", type=click.Path(), help="The camera's libcamera tuning file."),
     click.option(

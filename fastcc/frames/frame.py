@@ -36,6 +36,7 @@ class Frame:
     layout: "rgb", "bgr", "rgba", "bgra", "NV12", "YUV420", "YUYV", or a libcamera Bayer name.
     encoding: "camera" (linear sensor RGB), "srgb", or "linear" (linear sRGB).
     black, white: in the data's own counts. `black` is one number, (R, G, B) or (R, Gr, Gb, B).
+        `declared` says whether each was given. If not, a trained model's own is used.
     width: in pixels, when rows are padded.
     height, stride: for a flat buffer; stride is in bytes.
     camera: the sensor's calibration.
@@ -44,14 +45,25 @@ class Frame:
     yuv_matrix, yuv_range: "bt601", "bt709" or "bt2020"; "limited" or "full".
     """
 
-    __slots__ = ("black", "camera", "data", "encoding", "layout", "pixels", "profile", "shot", "white")
+    __slots__ = (
+        "black",
+        "camera",
+        "data",
+        "declared",
+        "encoding",
+        "layout",
+        "pixels",
+        "profile",
+        "shot",
+        "white",
+    )
 
     def __init__(
         self,
         data: ArrayLike,
         layout: str = "rgb",
         encoding: str | None = None,
-        black: ArrayLike = 0,
+        black: ArrayLike | None = None,
         white: float | None = None,
         width: int | None = None,
         camera: Camera | None = None,
@@ -84,7 +96,8 @@ class Frame:
 
         self.encoding = encoding if encoding is None else check_encoding(encoding)
         self.white = self.pixels.white if white is None else _positive(white, "white")
-        self.black = _NO_BLACK if type(black) is int and black == 0 else _black_levels(black, self.white)
+        self.black = _NO_BLACK if black is None else _black_levels(black, self.white)
+        self.declared = black is not None, white is not None
         if camera is not None and not isinstance(camera, Camera):
             raise FastccError(f"camera must be a fastcc.Camera; got {camera!r}. A name goes in camera_name=")
         self.camera = camera

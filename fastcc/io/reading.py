@@ -28,7 +28,7 @@ def read(
     path: str | os.PathLike[str],
     *,
     encoding: str | None = None,
-    black: ArrayLike = 0,
+    black: ArrayLike | None = None,
     white: float | None = None,
     camera: Camera | None = None,
 ) -> Photo:
@@ -98,7 +98,7 @@ def _photo(
     pixels: np.ndarray,
     metadata: Metadata,
     encoding: str | None,
-    black: ArrayLike,
+    black: ArrayLike | None,
     white: float | None,
     camera: Camera | None,
 ) -> Photo:

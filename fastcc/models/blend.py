@@ -24,6 +24,9 @@ class Blend(Estimator):
             (self.weights @ [member.locate(planes, shot) for member in self.members]).tolist()
         )
 
+    def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray:
+        return np.tensordot(self.weights, [member.locate_many(planes, shots) for member in self.members], 1)
+
     def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:
         return self.members[0].locate_cells(planes, overall)
 

@@ -27,6 +27,13 @@ class Estimator(ABC):
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
         """The light in `Samples.planes`, which hold at least one usable sample. Always finite."""
 
+    def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray:
+        """`locate` for C-ordered float32 (N, 3, h, w), as float64 (N, 6) with a `Posterior` in each row.
+
+        Batches call it with some tens of pictures at a time. A network overrides it to share its products.
+        """
+        return np.array([self.locate(each, shot) for each, shot in zip(planes, shots, strict=True)], float)
+
     def locate_windows(
         self, planes: np.ndarray, rows: np.ndarray, columns: np.ndarray, shot: Shot
     ) -> np.ndarray:

@@ -44,7 +44,7 @@ class Estimating:
     light: Any = None
     light_camera: str | None = None
     encoding: str | None = None
-    black: Any = 0
+    black: Any = None
     white: float | None = None
     camera: Camera | None = None
 

@@ -144,7 +144,7 @@ def _estimating(
     reference: str | os.PathLike[str] | None = None,
     card: Sequence[int] | None = None,
     encoding: str | None = None,
-    black: ArrayLike = 0,
+    black: ArrayLike | None = None,
     white: float | None = None,
     camera: Camera | None = None,
 ) -> Estimating:

@@ -28,7 +28,7 @@ def load_dataset(
     folder: str | os.PathLike[str],
     *,
     encoding: str | None = None,
-    black: ArrayLike = 0,
+    black: ArrayLike | None = None,
     white: float | None = None,
     camera: Camera | None = None,
 ) -> Dataset:
