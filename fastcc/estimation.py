@@ -56,5 +56,5 @@ def locate(samples: Samples, route: Route, shot: Shot) -> Posterior | None:
 
 def _colour_of(planes: np.ndarray) -> Posterior | None:
     """A flat frame is best guessed to be a gray card. A neutral one may as well be blown out or blank."""
-    u, v = to_uv(planes.max(axis=(1, 2))).tolist()
+    u, v = to_uv(planes.sum(axis=(1, 2), dtype=np.float64)).tolist()
     return None if max(abs(u), abs(v)) < 1e-3 else Posterior(u, v)

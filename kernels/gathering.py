@@ -143,25 +143,3 @@ def yuv_gatherer() -> Kernel:
     """Reads 2×2 blocks as R'G'B' in 0..255. `row_shift` is 1 where two rows share their chroma."""
     plane = any_array(np.dtype(np.uint8), 2)
     return typed_kernel(_gather_yuv, plane, plane, plane, numba.int64, numba.float32[::1], *GRID)
-
-
-def _drop_masked(mask: np.ndarray, reach: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> int:
-    kept = 0
-    for i in range(len(rows)):
-        for j in range(len(columns)):
-            y, x = int(np.int64(rows[i])), int(np.int64(columns[j]))
-            clear = True
-            for near_y in range(max(y - reach // 2, 0), min(y + reach + 1, mask.shape[0])):
-                for near_x in range(max(x - reach // 2, 0), min(x + reach + 1, mask.shape[1])):
-                    clear &= mask[near_y, near_x]
-            if clear:
-                kept += 1
-            else:
-                out[1, i, j] = -INFINITY
-    return kept
-
-
-@functools.cache
-def mask_applier() -> Kernel:
-    """Spoils each sample that touches a False pixel, and counts the rest. A sample is 2 ** `reach` wide."""
-    return typed_kernel(_drop_masked, any_array(np.dtype(bool), 2), numba.int64, *GRID)

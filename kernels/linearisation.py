@@ -7,19 +7,23 @@ from .compilation import kernel
 
 # Counts this close to the ceiling are clipped: sensors and codecs both blur the exact level.
 _CLIPPED = np.float32(0.99)
-# With no declared ceiling, this many samples at the maximum make a plateau.
+# This many samples at the maximum make a plateau: a sensor may saturate below its declared white.
 _PLATEAU = 4
+# But where every sample is this near the maximum, the frame is a gray card.
+_LEVEL = np.float32(0.9)
+# Counts below the first are multiplied by the second, so that their reciprocals stay finite.
+_MINUTE, _MAGNIFIED = np.float32(2.0**-60), np.float32(2.0**64)
 # Keeps products and ratios of samples inside float32.
 _FAINTEST = np.float32(1e-7)
 
 
 @kernel
-def linearise(samples: np.ndarray, levels: np.ndarray) -> tuple[int, bool, float, float]:
+def linearise(samples: np.ndarray, levels: np.ndarray) -> tuple[int, float, float, float]:
     """Work in place on gathered `samples` (4, h, w).
 
     `levels` is float32: three black levels, white (0 if unknown), then a transfer curve (gamma 1 if
-    linear). Returns the number of usable samples, whether all have one colour, the brightest one's
-    share of white, and the highest count read.
+    linear). Returns the number of usable samples, the dimmest one's share of the brightest, the
+    brightest one's share of white, and the highest count read.
     """
     size = samples.shape[1] * samples.shape[2]
     planes = samples.reshape(4, size)
@@ -34,17 +38,17 @@ def linearise(samples: np.ndarray, levels: np.ndarray) -> tuple[int, bool, float
         bottom = min(bottom, peak if peak > 0 else as_bits(INFINITY))
 
     highest_count = from_bits(top)
-    scale = ONE
+    span = highest_count - black_green
+    ceiling = black_green + span * _CLIPPED
+    plateau = np.int32(0)
+    for i in range(size):
+        plateau = np.int32(plateau + ((planes[3, i] >= ceiling) & (planes[3, i] < INFINITY)))
+    if plateau < _PLATEAU or from_bits(bottom) >= black_green + span * _LEVEL:
+        ceiling = INFINITY
+    scale = magnified = _MAGNIFIED if white == ZERO and span < _MINUTE else ONE
     if white > ZERO:
         scale = ONE / (white - black_green)
-        ceiling = black_green + (white - black_green) * _CLIPPED
-    else:
-        ceiling = black_green + (highest_count - black_green) * _CLIPPED
-        plateau = np.int32(0)
-        for i in range(size):
-            plateau = np.int32(plateau + ((planes[3, i] >= ceiling) & (planes[3, i] < INFINITY)))
-        if plateau < _PLATEAU or from_bits(bottom) >= ceiling:
-            ceiling = INFINITY
+        ceiling = smaller(ceiling, black_green + (white - black_green) * _CLIPPED)
 
     top = np.int32(0)
     for i in range(size):
@@ -55,7 +59,7 @@ def linearise(samples: np.ndarray, levels: np.ndarray) -> tuple[int, bool, float
         planes[2, i] = blue * scale if usable else ZERO
         top = max(top, as_bits(larger(larger(red, green), blue) * scale if usable else ZERO))
     if top == 0:
-        return 0, True, 0.0, float(highest_count)
+        return 0, 1.0, 0.0, float(highest_count)
 
     brightest = from_bits(top)
     if curve[0] != ONE:
@@ -76,7 +80,8 @@ def linearise(samples: np.ndarray, levels: np.ndarray) -> tuple[int, bool, float
         signature = as_bits(red + np.float32(1.618) * green + np.float32(2.718) * blue)
         lowest = min(lowest, signature if usable else as_bits(INFINITY))
         highest = max(highest, signature if usable else np.int32(0))
-    return int(count), highest - lowest < 64, float(brightest), float(highest_count)
+    evenness = from_bits(lowest) / from_bits(highest) if count else ONE
+    return int(count), float(evenness), float(brightest) / float(magnified), float(highest_count)
 
 
 @kernel

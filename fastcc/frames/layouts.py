@@ -50,6 +50,11 @@ class RgbPixels:
         """A view whose first three channels are red, green and blue."""
         return self.data[:, :, 2::-1] if self.red else self.data
 
+    @property
+    def alpha(self) -> np.ndarray | None:
+        """An (H, W) view of the fourth channel, if there is one and it is not padding."""
+        return self.data[:, : self.width, 3] if self.data.shape[2] == 4 else None
+
     def gather(self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray) -> None:
         data = self.data
         if blocks:
@@ -66,6 +71,7 @@ class BayerPixels:
     __slots__ = ("height", "mosaic", "packed_bits", "site", "white", "width")
     # Pixels beyond its 2×2 block, each way, that a sample reads.
     margin = 1
+    alpha = None
 
     def __init__(self, data: np.ndarray, layout: str, width: int | None) -> None:
         if layout not in _BAYER_LAYOUTS:
@@ -109,6 +115,7 @@ class YuvPixels:
 
     __slots__ = ("height", "planes", "row_shift", "to_rgb", "white", "width")
     margin = 0
+    alpha = None
 
     def __init__(self, data: np.ndarray, layout: str, width: int | None, matrix: str, range_: str) -> None:
         if matrix not in _YUV_MATRICES or range_ not in _YUV_RANGES:

@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 
 from ..colour.spaces import Curve
 from ..errors import FastccError
-from ..kernels.gathering import mask_applier
+from ..kernels.exclusion import border_dropper, mask_applier
 from ..kernels.linearisation import convert, linearise
+from ..kernels.words import WORDS
+from .flat_field import LEAST_EVENNESS, is_empty_field
 from .frame import Frame
 from .layouts import RgbPixels
 
@@ -18,12 +20,19 @@ GRID = (64, 64)
 _DARKEST = 1 / 1024
 # A mask that leaves under this share of the grid gets a grid of its own.
 _SPARSE_MASK = 0.25
+# Samples this even are one colour, but for rounding.
+_UNIFORM = 1 - 1e-5
+# Compression moves a plain border by up to this share of white: two 8-bit codes.
+_BORDER_NOISE = 2 / 255
+# Alpha is padding if it is zero on a grid of this many pixels a side.
+_ALPHA_PROBES = 256
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Samples(NamedTuple):
     """`planes` is float32 (3, h, w): linear RGB scaled to a maximum of 1, and all zero where unusable.
 
-    `usable` counts the other samples, and `flat` says that they are all one colour. `brightest` is
+    `usable` counts the other samples, and `flat` says that they show an empty field. `brightest` is
     what was scaled to 1: a share of white if that is known, otherwise counts.
     """
 
@@ -36,21 +45,26 @@ class Samples(NamedTuple):
 def sample(
     frame: Frame, encoding: str | None, mask: ArrayLike | None = None, grid: tuple[int, int] | None = None
 ) -> Samples:
-    """Read the frame on an even grid of at most `grid` (rows, columns), at a cost that ignores its size.
+    """Read the frame on a grid of at most `grid` (rows, columns), at a cost that ignores its size.
 
     With no `grid`, the usual one is used, and it closes in on a mask that covers little of the frame.
     """
     pixels = frame.pixels
     rows, columns, blocks = _positions(pixels.height, pixels.width, grid or GRID, type(pixels) is RgbPixels)
     gathered = _gather(frame, rows, columns, blocks)
-    if mask is not None:
-        mask = _checked_mask(mask, frame)
-        kept = mask_applier()(mask, blocks + frame.pixels.margin, rows, columns, gathered)
-        if grid is None and kept < _SPARSE_MASK * gathered[0].size:
-            gathered = _gather_within(frame, mask)
+    alpha = pixels.alpha
+    if mask is not None or alpha is not None:
+        masks = [] if mask is None else [_checked_mask(mask, frame)]
+        masks += [alpha] if alpha is not None and _is_alpha(alpha) else []
+        for each in masks:
+            kept = _apply(each, frame, rows, columns, blocks, gathered)
+            if grid is None and kept < _SPARSE_MASK * gathered[0].size:
+                gathered = _gather_within(frame, functools.reduce(np.logical_and, masks))
+                break
 
     white, curve = frame.transfer(encoding)
-    usable, flat, brightest, highest = linearise(gathered, _levels(frame.black, white, curve))
+    border_dropper()(gathered, _BORDER_NOISE * white if white and encoding == "srgb" else 0.0)
+    usable, evenness, brightest, highest = linearise(gathered, _levels(frame.black, white, curve))
     if white and frame.white == pixels.white and highest > 2 * white:
         _refuse_levels(frame, gathered, white)
     if white and brightest < _DARKEST:
@@ -58,7 +72,23 @@ def sample(
     planes = gathered[:3]
     if frame.profile is not None:
         convert(planes, np.array(frame.profile.to_srgb, np.float32, order="C"))
+    flat = evenness > _UNIFORM or (evenness > LEAST_EVENNESS and is_empty_field(planes))
     return Samples(planes, usable, flat, brightest)
+
+
+def _is_alpha(alpha: np.ndarray) -> bool:
+    """Many programs leave the fourth byte at zero, and mean nothing by it."""
+    height, width = alpha.shape
+    if alpha[height // 2, width // 2]:
+        return True
+    return bool(alpha[:: 1 + height // _ALPHA_PROBES, :: 1 + width // _ALPHA_PROBES].any())
+
+
+def _apply(
+    mask: np.ndarray, frame: Frame, rows: np.ndarray, columns: np.ndarray, blocks: bool, gathered: np.ndarray
+) -> int:
+    words = WORDS[mask.itemsize]
+    return mask_applier(words)(mask.view(words), blocks + frame.pixels.margin, rows, columns, gathered)
 
 
 def _gather(frame: Frame, rows: np.ndarray, columns: np.ndarray, blocks: bool) -> np.ndarray:
@@ -80,13 +110,15 @@ def _gather_within(frame: Frame, mask: np.ndarray) -> np.ndarray:
         positions.append(chosen.astype(np.uint32))
     rows, columns = positions
     gathered = _gather(frame, rows, columns, blocks)
-    mask_applier()(mask, blocks + frame.pixels.margin, rows, columns, gathered)
+    _apply(mask, frame, rows, columns, blocks, gathered)
     return gathered
 
 
 def _spread(length: int, limit: int) -> np.ndarray:
+    """One place in each of `limit` equal spans. Steps of the golden ratio keep time with no pattern."""
     count = min(length, limit)
-    return ((2 * np.arange(count) + 1) * length // (2 * count)).astype(np.uint32)
+    ends = np.arange(count + 1) * length // count
+    return (ends[:-1] + (0.5 + _GOLDEN * np.arange(count)) % 1 * np.diff(ends)).astype(np.uint32)
 
 
 @functools.lru_cache(maxsize=256)
@@ -112,6 +144,10 @@ def _checked_mask(mask: ArrayLike, frame: Frame) -> np.ndarray:
             f"mask must be booleans of shape {(frame.height, frame.width)}, True where a pixel is used; "
             f"got {mask.dtype} of shape {mask.shape}"
         )
+    if mask.dtype.kind == "f" and (low := mask.min()) != (high := mask.max()):
+        if not ((mask == low) | (mask == high)).all():
+            raise FastccError("a mask has two values, and this holds weights; pass mask > 0.5 or the like")
+        return mask == high
     return mask.astype(bool, copy=False)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fastcc import Frame
-from fastcc.kernels.gathering import mask_applier
+from fastcc.kernels.exclusion import mask_applier
 from tests import buffers
 
 DTYPES = ["u1", "u2", ">u2", "i2", ">i4", "u8", "f2", ">f2", "f4", "f8", ">f8"]
@@ -114,5 +114,5 @@ def test_a_mask_spoils_the_samples_that_touch_it(reach):
     grown = np.pad(mask, reach // 2, constant_values=True)
     expected = np.lib.stride_tricks.sliding_window_view(grown, (2**reach,) * 2)[::2, ::2].all(axis=(2, 3))
     out = np.zeros((4, 6, 10), np.float32)
-    kept = mask_applier()(mask, reach, np.arange(0, 12, 2, np.uint32), np.arange(0, 20, 2, np.uint32), out)
+    kept = mask_applier(mask.dtype)(mask, reach, np.arange(0, 12, 2, np.uint32), np.arange(0, 20, 2, np.uint32), out)
     assert kept == expected.sum() and (np.isfinite(out[1]) == expected).all()

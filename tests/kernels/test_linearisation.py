@@ -7,8 +7,8 @@ from fastcc.kernels.linearisation import convert, linearise
 
 def run(counts, black, white, curve):
     samples = np.concatenate([counts, counts.max(axis=0, keepdims=True)]).astype(np.float32)
-    usable, flat, *_ = linearise(samples, np.array([*black, white, *curve], np.float32))
-    return samples[:3], usable, flat
+    usable, evenness, *_ = linearise(samples, np.array([*black, white, *curve], np.float32))
+    return samples[:3], usable, evenness == 1
 
 
 @pytest.mark.parametrize("curve", [LINEAR_CURVE, SRGB_CURVE])
