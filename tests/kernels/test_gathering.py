@@ -114,5 +114,7 @@ def test_a_mask_spoils_the_samples_that_touch_it(reach):
     grown = np.pad(mask, reach // 2, constant_values=True)
     expected = np.lib.stride_tricks.sliding_window_view(grown, (2**reach,) * 2)[::2, ::2].all(axis=(2, 3))
     out = np.zeros((4, 6, 10), np.float32)
-    kept = mask_applier(mask.dtype)(mask, reach, np.arange(0, 12, 2, np.uint32), np.arange(0, 20, 2, np.uint32), out)
+    kept = mask_applier(mask.dtype)(
+        mask, reach, np.arange(0, 12, 2, np.uint32), np.arange(0, 20, 2, np.uint32), out
+    )
     assert kept == expected.sum() and (np.isfinite(out[1]) == expected).all()
