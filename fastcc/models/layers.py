@@ -4,17 +4,28 @@ A network is written once, against `Operations`. Training passes it a subclass t
 No layer has a bias: those ride on constant inputs, so an unusable cell stays zero.
 """
 
+import functools
+import math
+
 import numpy as np
 
-_ZERO = np.zeros((), np.float32)
+# Zeros for ReLU, few enough to stay in the first-level cache.
+_ZEROS = np.zeros(8192, np.float32)
 # Added to a unit's mean activation before dividing by it.
 SOFTENING = np.float32(0.01)
+
+
+@functools.lru_cache(maxsize=256)
+def _zeros(shape: tuple[int, ...]) -> np.ndarray:
+    """Zeros that broadcast to `shape`. NumPy's maximum is six times quicker with them than with a scalar."""
+    size = math.prod(shape)
+    return _ZEROS[:size].reshape(shape) if size <= len(_ZEROS) else _zeros(shape[1:])
 
 
 def rectified(weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     """A 1×1 convolution of channels-first `inputs` (..., channels, places), then ReLU."""
     outputs = weights @ inputs
-    return np.maximum(outputs, _ZERO, out=outputs)
+    return np.maximum(outputs, _zeros(outputs.shape), out=outputs)
 
 
 def neighbourhoods(grid: np.ndarray) -> np.ndarray:
@@ -51,7 +62,7 @@ class Operations:
 
     def rectify(self, fresh: np.ndarray) -> np.ndarray:
         """ReLU, in place."""
-        return np.maximum(fresh, _ZERO, out=fresh)
+        return np.maximum(fresh, _zeros(fresh.shape), out=fresh)
 
     def halve(self, grid: np.ndarray) -> np.ndarray:
         return block_sums(grid)

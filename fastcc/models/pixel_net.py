@@ -51,11 +51,16 @@ def pool(active: np.ndarray, features: np.ndarray, usable: np.ndarray | float, o
     Each unit gives its mean, the chroma of the cells that it responds to, and its maximum. So every unit
     is a learned gray-world estimator that picks its own cells.
     """
+    *pictures, units, cells = active.shape
     moments = out[..., :3, :]
-    np.matmul(features[..., :3, :], active.swapaxes(-1, -2), out=moments)
+    # As three matrix-vector products, which BLAS does without first copying the activations.
+    np.matmul(active[..., None, :, :], features[..., :3, :, None], out=moments[..., None])
     moments /= usable
     out[..., 1:3, :] /= out[..., :1, :] + SOFTENING
-    np.maximum.reduce(active, axis=-1, out=out[..., 3, :])
+    # Floats that are not negative order as their bits do, and this is NumPy's quickest maximum of rows.
+    bits = np.int32 if active.itemsize == 4 else np.int64
+    rows = active.view(bits).reshape(*pictures, -1)
+    np.maximum.reduceat(rows, np.arange(0, units * cells, cells), -1, None, out[..., 3, :].view(bits))
 
 
 def belief(u: float, v: float, outputs: list[float], unit: float) -> Posterior:
