@@ -6,6 +6,7 @@ The light changes after 75 frames. Each stream is scored 45 to 75 frames after t
 light, beside a tracker that is given the raw frames.
 """
 
+import copy
 import sys
 
 import numpy as np
@@ -37,28 +38,38 @@ def run(picture, model, isp, camera):
     return np.array(lights[-SCORED:])
 
 
+def simulated(processing):
+    if isinstance(processing, fastcc.Camera):
+        return Isp(np.linalg.inv(processing.from_srgb), 4, tone_curve=processing.tone_curve)
+    return processing and Isp(None, 4)
+
+
 def main(model="default"):
     # The photographs' own sensor has no published matrix, so these two are borrowed from Pi cameras.
     mild, strong = (
         fastcc.Camera.from_tuning_file(SHARED / "formats" / "libcamera" / f"{name}.json")
         for name in ("imx708", "imx219")
     )
+    srgb_mild, srgb_strong = (copy.copy(camera) for camera in (mild, strong))
+    srgb_mild.tone_curve = srgb_strong.tone_curve = None
+    # Each is the sensor, the camera whose processing is simulated, if any, and what the tracker is told.
     pipelines = {
-        "raw frames, open loop": (mild, False, None, None),
-        "the same, with a Camera": (mild, False, None, mild),
-        "gains only": (mild, True, None, None),
-        "IMX708 matrix": (mild, True, np.linalg.inv(mild.from_srgb), None),
-        "IMX708 matrix, with a Camera": (mild, True, np.linalg.inv(mild.from_srgb), mild),
-        "IMX219 matrix": (strong, True, np.linalg.inv(strong.from_srgb), None),
+        "raw frames, open loop": (mild, None, None),
+        "the same, with a Camera": (mild, None, mild),
+        "gains only": (mild, "gains", None),
+        "IMX708 matrix": (mild, srgb_mild, None),
+        "IMX708 matrix, with a Camera": (mild, srgb_mild, srgb_mild),
+        "IMX708 matrix and tone curve, with a Camera": (mild, mild, mild),
+        "IMX219 matrix": (strong, srgb_strong, None),
+        "IMX219 matrix, with a Camera": (strong, srgb_strong, srgb_strong),
+        "IMX219 matrix and tone curve, with a Camera": (strong, strong, strong),
     }
     lights = fastcc.load_dataset(SHARED / "data" / "intel-tau-384x256").illuminants[10:] * CHANGE
     rows = []
-    for name, (sensor, closed, matrix, camera) in pipelines.items():
+    for name, (sensor, processing, camera) in pipelines.items():
         gains = sensor.xyz_to_camera @ D65_XYZ / OWN_DAYLIGHT
         gains, truths = (gains / gains.max()).astype(np.float32), lights * gains
-        runs = np.array(
-            [run(p * gains, model, Isp(matrix, 4) if closed else None, camera) for p in pictures(False)]
-        )
+        runs = np.array([run(p * gains, model, simulated(processing), camera) for p in pictures(False)])
         swings = angular_error(runs, runs.mean(axis=1, keepdims=True)).max(axis=1)
         rows.append([name, angular_error(runs[:, -1], truths).mean(), swings.mean(), swings.max()])
     print(

@@ -15,6 +15,7 @@ from .maps.estimation import estimate_map as estimate_map
 from .maps.field import Field as Field
 from .models import Model as Model
 from .models import load_model as load_model
+from .tracking.combining import combine as combine
 from .tracking.tracker import Tracker as Tracker
 from .training import Dataset as Dataset
 from .training import load_dataset as load_dataset

@@ -55,3 +55,58 @@ def divide(planes: np.ndarray, red_gain: float, blue_gain: float) -> None:
         flat[0, i] *= red * green
         flat[1, i] *= green
         flat[2, i] *= blue * green
+
+
+@kernel
+def redraw(planes: np.ndarray, brightest: float, table: np.ndarray) -> None:
+    """Pass planes (3, h, w), in which 1 stands for `brightest`, through a curve in place.
+
+    `table` holds the curve at the squares of evenly spaced values from 0 to 1, so it is finest in shadow.
+    """
+    flat = planes.reshape(planes.size)
+    last = len(table) - 1
+    scale = np.float32(brightest * last * last)
+    for i in range(len(flat)):
+        place = smaller(np.sqrt(flat[i] * scale), np.float32(last))
+        below = np.uint32(min(np.int32(place), last - 1))
+        flat[i] = table[below] + (place - np.float32(below)) * (table[below + 1] - table[below])
+
+
+@kernel
+def compare_cells(plane: np.ndarray, cells: np.ndarray) -> tuple[float, float]:
+    """Replace `cells` (n, n) by the cell means of `plane` (h, w), and say how they have changed.
+
+    Of the cells' log ratios, take the majority that lie closest together, and return their range and
+    their middle. A change of exposure or light moves only the middle, and a passing object neither.
+    """
+    height, width = plane.shape
+    side = len(cells)
+    sums, counts = np.empty(width, np.float32), np.empty(width, np.float32)
+    ratios, shared = np.empty(cells.size, np.float32), 0
+    for row in range(side):
+        for x in range(width):
+            sums[x], counts[x] = ZERO, ZERO
+        for y in range(row * height // side, (row + 1) * height // side):
+            for x in range(width):
+                sums[x] += plane[y, x]
+                counts[x] += ONE if plane[y, x] > ZERO else ZERO
+        for column in range(side):
+            total, count = ZERO, ZERO
+            for x in range(column * width // side, (column + 1) * width // side):
+                total, count = total + sums[np.uint64(x)], count + counts[np.uint64(x)]
+            before, now = cells[row, column], total / larger(count, ONE)
+            cells[row, column] = now
+            if smaller(before, now) > ZERO:
+                ratio, place = now / before, shared
+                while place > 0 and ratios[place - 1] > ratio:
+                    ratios[place] = ratios[place - 1]
+                    place -= 1
+                ratios[place] = ratio
+                shared += 1
+    if shared < side:
+        return 0.0, 0.0
+    half, best = shared // 2, 0
+    for first in range(1, shared - half):
+        if ratios[first + half] * ratios[best] < ratios[best + half] * ratios[first]:
+            best = first
+    return float(np.log(ratios[best + half] / ratios[best])), float(np.log(ratios[best + half // 2]))

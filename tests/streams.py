@@ -41,18 +41,20 @@ def with_red_object(view, progress):
 
 
 class Isp:
-    """A camera's processing: gains that take effect some frames late, a colour matrix, then sRGB."""
+    """A camera's processing: gains that take effect some frames late, a colour matrix, then a tone curve."""
 
-    def __init__(self, matrix=None, delay=3, gains=(1.0, 1.0, 1.0), contrast=1.0):
+    def __init__(self, matrix=None, delay=3, gains=(1.0, 1.0, 1.0), tone_curve=None):
         self.matrix = np.eye(3) if matrix is None else np.asarray(matrix)
-        self.contrast = contrast
+        self.tone_curve = tone_curve
         self.queue = [np.array(gains)] * delay
 
     def process(self, raw):
-        """8-bit sRGB, and the gains that are in it."""
+        """An 8-bit picture, and the gains that are in it."""
         gains = self.queue[0]
         rendered = np.clip(np.minimum(raw * gains, 1) @ self.matrix.T, 0, 1)
-        return srgb8(rendered**self.contrast), gains
+        if self.tone_curve is None:
+            return srgb8(rendered), gains
+        return np.rint(255 * np.interp(rendered, *self.tone_curve)).astype(np.uint8), gains
 
     def request(self, gains):
         self.queue = [*self.queue[1:], gains]

@@ -1,28 +1,52 @@
 """Closed loops: frames that already hold the gains that a tracker gave."""
 
 import copy
+import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..colour.spaces import to_uv
+from ..colour.camera import Camera
+from ..colour.spaces import SRGB_CURVE, to_uv
+from ..colour.tuning import ToneCurve
 from ..errors import FastccError
 from ..frames.frame import Frame
 from ..frames.sampling import Samples, sample
-from ..kernels.frame_changes import divide, totals
+from ..kernels.frame_changes import divide, redraw, totals
 from ..kernels.linearisation import convert
 
 # Beyond any light that samples can show, and well inside float32.
 _LEAST_GAIN, _MOST_GAIN = 1e-9, 1e9
+# Entries in a tone curve's table: as fine as the 8-bit frames that it is for.
+_TONES = 257
+
+# An unknown camera's processing is taken to multiply saturation by one of these. Raspberry Pi matrices
+# do by about 2, and a contrast curve adds to that. A loop is stable while its guess is over half the
+# truth, so the steps can be coarse. Each matrix undoes one, by mixing every channel with a plain luma.
+_STRENGTHS = np.array([1.0, 1.5, 2.0, 2.6, 3.3, 4.2])[:, None, None]
+_LUMA = (0.25, 0.5, 0.25)
+_UNDOINGS = (np.eye(3) / _STRENGTHS + (1 - 1 / _STRENGTHS) * _LUMA).astype(np.float32)
+# Only a strong matrix pushes a whole picture out of gamut: at least the strength at this index.
+_CRUSHING = 3
 # Gains must move this far in log-chroma for their effect to stand out from the scene's own changes.
 _CLEAR_MOVE = 0.05
-# By how much a camera's processing may multiply saturation, and matrices that undo each.
-_STRENGTHS = np.array([1.0, 1.5, 2.0, 2.6, 3.3, 4.2])[:, None, None]
-_UNDOINGS = (np.eye(3) / _STRENGTHS + (1 - 1 / _STRENGTHS) * (0.25, 0.5, 0.25)).astype(np.float32)
-# Only a strong matrix pushes a whole picture out of gamut.
-_CRUSHING = 3
+# Each strength is judged on about the last ten such moves.
+_MISFIT_KEPT = 0.9
+# A change of strength restarts the tracker, so a rival must leave under this share of the misfit.
+_CLEARLY_BETTER = 0.7
+
+# Ordinary pictures lose up to a fifth of their samples to shadows and highlights. More may be crushing.
+_USUALLY_USABLE = 0.8
+# Under this share, what is usable is too little to steer by.
+_NEXT_TO_NOTHING = 0.05
+# Levels are widened by these shares of white: two 8-bit steps below black, and well past the clipping test.
+_BELOW_BLACK, _ABOVE_WHITE = 0.01, 0.1
+# Black shadows are regained too, but hold no light. A picture is crushed if its light grows this much.
+_REGAINED = 1.4
+# A crushed picture above this share of white is no lens cap, even if it is one flat colour.
+PLAINLY_LIT = 0.5
 
 
 def red_and_blue(applied: ArrayLike) -> tuple[float, float]:
@@ -38,11 +62,30 @@ def red_and_blue(applied: ArrayLike) -> tuple[float, float]:
     raise FastccError(f"applied must be positive gains (red, 1, blue) or (red, blue); got {applied!r}")
 
 
-def undo_gains(planes: np.ndarray, gains: tuple[float, float], from_srgb: np.ndarray | None) -> None:
-    """Models expect natural lights, so they must see a frame as it was before its gains and matrix."""
-    if from_srgb is not None:
-        convert(planes, from_srgb)
-    divide(planes, *gains)
+class Processing(NamedTuple):
+    """What a camera did to its sensor's values: gains (r, b), then a matrix, then a curve if not sRGB's."""
+
+    gains: tuple[float, float]
+    from_srgb: np.ndarray | None = None
+    tone_curve: ToneCurve | None = None
+
+    @classmethod
+    def of(cls, camera: Camera, gains: tuple[float, float], encoding: str | None) -> "Processing":
+        return cls(gains, camera.from_srgb, camera.tone_curve if encoding == "srgb" else None)
+
+    def undo(self, samples: Samples) -> None:
+        """Models expect natural lights, so they must see a frame as the sensor did."""
+        if self.tone_curve is not None:
+            redraw(samples.planes, samples.brightest, _from_srgb_tones(self.tone_curve))
+        if self.from_srgb is not None:
+            convert(samples.planes, self.from_srgb)
+        divide(samples.planes, *self.gains)
+
+
+@functools.lru_cache(maxsize=16)
+def _from_srgb_tones(curve: ToneCurve) -> np.ndarray:
+    """Samples were decoded as sRGB. This table takes them to what `curve` would have given."""
+    return curve.decode(SRGB_CURVE.encode(np.linspace(0, 1, _TONES) ** 2)).astype(np.float32)
 
 
 def crushed_samples(
@@ -55,16 +98,16 @@ def crushed_samples(
     """
     white = frame.transfer(encoding)[0]
     size = usual.planes.size // 3
-    if white is None or usual.usable > 0.8 * size:
+    if white is None or usual.usable > _USUALLY_USABLE * size:
         return None
     widened = copy.copy(frame)
-    widened.black = tuple(level - white / 100 for level in frame.black)
+    widened.black = tuple(level - _BELOW_BLACK * white for level in frame.black)
     # A blown sky must not count, so the top is kept only when next to nothing else is left.
-    if usual.usable < 0.05 * size and mask is None:
-        widened.white = 1.1 * white
+    if usual.usable < _NEXT_TO_NOTHING * size and mask is None:
+        widened.white = (1 + _ABOVE_WHITE) * white
     samples = sample(widened, encoding, mask)
     kept = sum(totals(usual.planes)) * usual.brightest
-    return samples if sum(totals(samples.planes)) * samples.brightest > 1.4 * kept else None
+    return samples if sum(totals(samples.planes)) * samples.brightest > _REGAINED * kept else None
 
 
 class Loop:
@@ -80,19 +123,19 @@ class Loop:
         self._misfits = np.zeros(len(_STRENGTHS))
         self._last: tuple[tuple[float, float], tuple[float, float, float]] | None = None
 
-    def learn(self, planes: np.ndarray, gains: tuple[float, float]) -> bool:
+    def learn(self, planes: np.ndarray, gains: tuple[float, float], cut: bool) -> bool:
         """Take note of a frame that is within gamut. True if the strength has changed."""
         colour = totals(planes)
         last, self._last = self._last, (gains, colour)
-        if last is None:
+        if last is None or cut:
             return False
         move = math.log(gains[0] / last[0][0]), math.log(gains[1] / last[0][1])
         if math.hypot(*move) < _CLEAR_MOVE:
             return False
         seen = to_uv(_UNDOINGS @ last[1]) - to_uv(_UNDOINGS @ colour)
-        self._misfits = 0.9 * self._misfits + np.linalg.norm(seen - move, axis=1)
+        self._misfits = _MISFIT_KEPT * self._misfits + np.linalg.norm(seen - move, axis=1)
         best = int(self._misfits.argmin())
-        if self._misfits[best] > 0.7 * self._misfits[self._strength]:
+        if self._misfits[best] > _CLEARLY_BETTER * self._misfits[self._strength]:
             return False
         changed, self._strength = best != self._strength, best
         return changed

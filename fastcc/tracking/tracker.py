@@ -1,9 +1,10 @@
 """A steady light, or map of lights, for a stream of frames."""
 
+import dataclasses
 import functools
 import math
 from numbers import Real
-from typing import Any
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,31 +13,38 @@ from ..errors import FastccError
 from ..estimation import locate
 from ..frames.frame import Frame, Image, as_frame, is_rendered
 from ..frames.sampling import Samples, sample
-from ..kernels.frame_changes import coherence
 from ..light import Light
 from ..maps.estimation import light_map
 from ..maps.field import Field
 from ..maps.windows import plan_windows
 from ..models import ModelLike, load_model
 from ..posterior import Posterior, fuse
-from .closed_loop import Loop, crushed_samples, red_and_blue, undo_gains
+from .closed_loop import PLAINLY_LIT, Loop, Processing, crushed_samples, red_and_blue
 from .pacing import Pace
+from .scenes import Cuts, SceneCheck
 
-# Neighbouring samples of noise correlate by less than this, and those of photographs by more.
-_NOISE = 0.1
-# With no picture in it, a frame under this share of white, or of the last good frame, is a lens cap.
-_DIM = 0.125
 # Every fourth cell each way is enough to tell that a map has changed.
 _SPARSE = np.s_[:, ::4, ::4]
 _FLAT = (2, 1, 1)
 
+Tracked = TypeVar("Tracked", bound=Light | Field, covariant=True)
 
-class Tracker:
+
+class _Reading(NamedTuple):
+    """One frame's whole light, and its map if one is tracked. `afresh`: earlier frames no longer count."""
+
+    light: Light
+    uv: np.ndarray | None = None
+    afresh: bool = False
+
+
+class Tracker(Generic[Tracked]):
     """Follows the light through one stream of frames.
 
     fps: how often `update` is called, a second.
     local: track a map, so that `update` returns a `Field`.
     response: the seconds taken to follow a switch of light. What lasts under half of that is ignored.
+        A hard cut is followed at once.
     model, mask: as for `estimate`.
 
     >>> tracker = Tracker(fps=30)
@@ -44,6 +52,39 @@ class Tracker:
     >>> bool((tracker.update(np.zeros((48, 64, 3))).gains == light.gains).all())
     True
     """
+
+    @overload
+    def __init__(
+        self: "Tracker[Light]",
+        fps: float = ...,
+        local: Literal[False] = ...,
+        *,
+        response: float = ...,
+        model: ModelLike = ...,
+        mask: ArrayLike | None = ...,
+    ) -> None: ...
+
+    @overload
+    def __init__(
+        self: "Tracker[Field]",
+        fps: float = ...,
+        *,
+        local: Literal[True],
+        response: float = ...,
+        model: ModelLike = ...,
+        mask: ArrayLike | None = ...,
+    ) -> None: ...
+
+    @overload
+    def __init__(
+        self: "Tracker[Light | Field]",
+        fps: float = ...,
+        local: bool = ...,
+        *,
+        response: float = ...,
+        model: ModelLike = ...,
+        mask: ArrayLike | None = ...,
+    ) -> None: ...
 
     def __init__(
         self,
@@ -75,116 +116,117 @@ class Tracker:
         """Unlock and forget the stream, so that the next good frame is taken as it is."""
         self.locked = False
         self._light: Light | None = None
-        self._field: Field | None = None
+        self._uv: np.ndarray | None = None
         self._loop = Loop()
-        self._coherence = 0.0
-        self._brightest = 0.0
+        self._scene = SceneCheck(self._frames)
+        self._cuts = Cuts()
 
-    def update(self, image: Image, applied: ArrayLike | None = None, mask: ArrayLike | None = None) -> Any:
+    def update(
+        self, image: Image | Light | Field, applied: ArrayLike | None = None, mask: ArrayLike | None = None
+    ) -> Tracked:
         """Take the next frame, and return the tracked `Light` or `Field`.
 
+        image: a frame, or its `Light` or `Field` if that is already estimated, as by `combine`.
         applied: gains (r, 1, b) or (r, b) that are already in the frame. The result is the whole light.
             On a processed frame with a `Camera` they are the sensor's gains, and so is the result.
         mask: replaces the tracker's own for this frame.
 
         A frame that says nothing about the light gets the last good gains, with `valid` false.
         """
-        frame = as_frame(image)
+        view: Any = image if isinstance(image, (Light, Field)) else as_frame(image)
         gains = None if applied is None else red_and_blue(applied)
+        reading = None if isinstance(view, Frame) else self._given(view, gains, mask)
         if self.locked and self._light is not None:
-            return self._result(self._light, frame)
-        if mask is None:
-            mask = self._mask
+            light = self._light
+        else:
+            light = self._follow(reading or self._measure(view, gains, self._mask if mask is None else mask))
+        if not self._local:
+            return cast("Tracked", light)
+        uv = np.array(light.posterior[:2], np.float32).reshape(_FLAT) if self._uv is None else self._uv
+        return cast("Tracked", Field(uv, light, view.height, view.width))
 
-        measured, encoding, uv = self._measure(frame, gains, mask)
-        last = self._light
+    def _follow(self, reading: _Reading) -> Light:
+        light, last = reading.light, self._light
         # A light in sensor colours means nothing to a rendered frame, nor the reverse.
-        if last is not None and is_rendered(last.encoding) != is_rendered(encoding):
-            last = self._field = None
-        if measured is None:
-            u, v = (0.0, 0.0) if gains is None else map(math.log, gains)
-            held = Posterior(u, v) if last is None else last.posterior
-            return self._result(Light(held, encoding, False, frame.camera, self._model.encoding), frame)
+        if last is not None and is_rendered(last.encoding) != is_rendered(light.encoding):
+            last = self._light = self._uv = None
+        if not light.valid:
+            return light if last is None else dataclasses.replace(light, posterior=last.posterior)
 
+        measured = light.posterior
         chroma = complex(measured.u, measured.v)
-        if last is None:
-            self._pace, self._field, tracked = Pace(self._frames, abs, chroma), None, measured
+        if last is None or reading.afresh:
+            self._pace, self._uv = Pace(self._frames, abs, chroma), None
         else:
             tracked = last.posterior
-            tracked = _blend(tracked, measured, self._pace.weigh(chroma, complex(tracked.u, tracked.v)))
-        self._light = light = Light(tracked, encoding, True, frame.camera, self._model.encoding)
-        if uv is None:
-            return light
-        self._field = Field(self._follow_map(uv), light, frame.height, frame.width)
-        return self._field
+            weight = self._pace.weigh(chroma, complex(tracked.u, tracked.v))
+            light.posterior = _blend(tracked, measured, weight)
+        if reading.uv is not None:
+            self._uv = self._follow_map(reading.uv)
+        self._light = light
+        return light
 
-    def _measure(
-        self, frame: Frame, gains: tuple[float, float] | None, mask: ArrayLike | None
-    ) -> tuple[Posterior | None, str | None, np.ndarray | None]:
-        """This frame's whole light, if it shows one, its encoding, and its map if one is tracked."""
+    def _given(self, found: Light | Field, gains: tuple[float, float] | None, mask: Any) -> _Reading:
+        if mask is not None:
+            raise FastccError("a mask needs a frame, but got a light; pass the mask to estimate instead")
+        if self._local and not isinstance(found, Field):
+            raise FastccError("a tracker with local=True needs a frame or a Field; got a Light")
+        light = found.overall if isinstance(found, Field) else found
+        u, v = (0.0, 0.0) if gains is None else map(math.log, gains)
+        whole = light.posterior._replace(u=light.posterior.u + u, v=light.posterior.v + v)
+        uv = None
+        if self._local and isinstance(found, Field):
+            uv = found.uv + np.array([u, v], np.float32).reshape(_FLAT)
+        return _Reading(dataclasses.replace(light, posterior=whole), uv)
+
+    def _measure(self, frame: Frame, gains: tuple[float, float] | None, mask: ArrayLike | None) -> _Reading:
         model, camera = self._model, frame.camera
         encoding = domain = stored = frame.encoding_under(model.encoding)
         samples = sample(frame, encoding, mask)
-        white_known = encoding == "srgb" or frame.white is not None
         # A user's model of rendered pictures knows nothing of sensor colours, so no matrix is undone for it.
-        if gains is None or not is_rendered(encoding) or is_rendered(model.encoding):
-            from_srgb, useful = None, self._shows_scene(samples, white_known)
-        else:
-            crushed = crushed_samples(frame, encoding, mask, samples)
-            samples = crushed or samples
-            # Gains that are far out can leave one bright flat colour, and holding them would keep it so.
-            useful = self._shows_scene(samples, white_known) or (
-                crushed is not None and crushed.brightest > 0.5
-            )
-            if camera is not None:
-                encoding, from_srgb = "camera", camera.from_srgb
-            else:
-                if useful and crushed is None and self._loop.learn(samples.planes, gains):
-                    self._light = None
-                from_srgb = self._loop.from_srgb(crushed is not None)
-            domain = encoding if from_srgb is None else "camera"
-        route = model.route(domain, camera)
-        if not useful:
-            return None, encoding, None
-        if gains is not None:
-            undo_gains(samples.planes, gains, from_srgb)
-        measured = locate(samples, route, frame.shot)
-        if not self._local:
-            return measured, encoding, None
-        read = functools.partial(_read_before_gains, frame, stored, mask, gains, from_srgb)
-        plan = plan_windows(frame.height, frame.width, None, None)
-        return measured, encoding, light_map(frame, route, samples, measured, read, plan)
+        processed = gains is not None and is_rendered(encoding) and not is_rendered(model.encoding)
+        crushed = crushed_samples(frame, encoding, mask, samples) if processed else None
+        samples = crushed or samples
+        # Gains that are far out can leave one bright flat colour, and holding them would keep it so.
+        useful = self._scene.passes(samples, encoding == "srgb" or frame.white is not None) or (
+            crushed is not None and crushed.brightest > PLAINLY_LIT
+        )
+        afresh = useful and self._cuts.starts_shot(samples.planes)
 
-    def _shows_scene(self, samples: Samples, white_known: bool) -> bool:
-        """A frame with no picture in it counts only in a stream of such frames, and only if it is bright."""
-        if samples.usable == 0:
-            return False
-        found = abs(coherence(samples.planes))
-        darkened = samples.brightest < _DIM * self._brightest
-        # Banding can give a dark frame a trace of structure, but not as much as the scene had.
-        if darkened and found < self._coherence / 2:
-            return False
-        if found < _NOISE and (
-            darkened or self._coherence > 2 * _NOISE or (white_known and samples.brightest < _DIM)
-        ):
-            return False
-        self._coherence += (found - self._coherence) * (0.25 if self._brightest else 1)
-        self._brightest = samples.brightest
-        return True
+        processing = None if gains is None else Processing(gains)
+        if gains is not None and processed:
+            if camera is not None:
+                encoding, processing = "camera", Processing.of(camera, gains, stored)
+            else:
+                if useful and crushed is None:
+                    afresh |= self._loop.learn(samples.planes, gains, afresh)
+                processing = Processing(gains, self._loop.from_srgb(crushed is not None))
+            # Never the estimator for finished pictures: it leaves a cast that looks intended.
+            domain = None if processing.from_srgb is None else "camera"
+        route = model.route(domain, camera)
+
+        measured = None
+        if useful:
+            if processing is not None:
+                processing.undo(samples)
+            measured = locate(samples, route, frame.shot)
+        if measured is None:
+            u, v = (0.0, 0.0) if gains is None else map(math.log, gains)
+            return _Reading(Light(Posterior(u, v), encoding, False, camera, model.encoding))
+        uv = None
+        if self._local:
+            read = functools.partial(_read_unprocessed, frame, stored, mask, processing)
+            plan = plan_windows(frame.height, frame.width, None, None)
+            uv = light_map(frame, route, samples, measured, read, plan)
+        return _Reading(Light(measured, encoding, True, camera, model.encoding), uv, afresh)
 
     def _follow_map(self, uv: np.ndarray) -> np.ndarray:
         """One weight serves the whole map, since weights that differed by cell would draw seams in it."""
-        last = None if self._field is None else self._field.uv
+        last = self._uv
         if last is None or (last.shape != uv.shape and _FLAT not in (last.shape, uv.shape)):
             self._map_pace = Pace(self._frames, _typical_length, uv[_SPARSE].copy())
             return uv
         return last + np.float32(self._map_pace.weigh(uv[_SPARSE], last[_SPARSE])) * (uv - last)
-
-    def _result(self, light: Light, frame: Frame) -> Light | Field:
-        if not self._local:
-            return light
-        flat = np.array(light.posterior[:2], np.float32).reshape(_FLAT)
-        return Field(flat if self._field is None else self._field.uv, light, frame.height, frame.width)
 
 
 def _blend(tracked: Posterior, measured: Posterior, weight: float) -> Posterior:
@@ -195,23 +237,25 @@ def _blend(tracked: Posterior, measured: Posterior, weight: float) -> Posterior:
     """
     if weight <= 0 or weight >= 1:
         return measured if weight else tracked
+    if not (tracked.uu and measured.uu):
+        # A known light has no covariance to weigh by.
+        return Posterior(*(old + weight * (new - old) for old, new in zip(tracked, measured, strict=True)))
     # A doubtful frame counts for less, but one that is sure of itself for at most double.
     u, v, uu, uv, vv, shoulder = measured
     tempered = Posterior(u, v, uu + tracked.uu, uv + tracked.uv, vv + tracked.vv, shoulder)
     return fuse(tracked.scaled(1 / (1 - weight)), tempered.scaled(0.5 / weight))
 
 
-def _read_before_gains(
+def _read_unprocessed(
     frame: Frame,
     encoding: str | None,
     mask: ArrayLike | None,
-    gains: tuple[float, float] | None,
-    from_srgb: np.ndarray | None,
+    processing: Processing | None,
     grid: tuple[int, int] | None,
 ) -> Samples:
     samples = sample(frame, encoding, mask, grid)
-    if gains is not None:
-        undo_gains(samples.planes, gains, from_srgb)
+    if processing is not None:
+        processing.undo(samples)
     return samples
 
 

@@ -7,8 +7,8 @@ import pytest
 
 import fastcc
 from fastcc import Camera, FastccError, Frame, Tracker
-from fastcc.colour.spaces import REFERENCE_WHITE, SRGB_TO_REFERENCE, angular_error
-from fastcc.kernels.frame_changes import coherence, divide, totals
+from fastcc.colour.spaces import D65_XYZ, REFERENCE_WHITE, SRGB_TO_REFERENCE, angular_error
+from fastcc.kernels.frame_changes import coherence, compare_cells, divide, redraw, totals
 from tests import buffers
 from tests.scenes import LIGHT, scene
 from tests.streams import WARMER, Isp, expose, pan, with_red_object
@@ -45,6 +45,31 @@ def test_the_kernels_against_numpy():
     divide(planes, 0.2, 3.0)
     np.testing.assert_allclose(planes, expected / expected.max(), rtol=1e-5)
     assert coherence(np.ones((3, 9, 9), np.float32)) == coherence(np.ones((3, 1, 1), np.float32)) == 0
+
+
+@pytest.mark.parametrize("shape", [(64, 64), (37, 50), (8, 8)])
+def test_comparing_cells_against_numpy(shape):
+    rng = np.random.default_rng(0)
+    plane = (rng.random(shape) * (rng.random(shape) > 0.2)).astype(np.float32)
+    before = rng.random((8, 8), np.float32)
+    rows, columns = (np.arange(8) * side // 8 for side in shape)
+    sums, counts = (np.add.reduceat(np.add.reduceat(x, rows), columns, 1) for x in (plane, np.sign(plane)))
+    means = sums / counts.clip(1)
+    logs = np.sort(np.log(means[means > 0] / before[means > 0]))
+    half = len(logs) // 2
+    ranges = logs[half:] - logs[:-half]
+    found = compare_cells(plane, before)
+    assert found == pytest.approx((ranges.min(), logs[ranges.argmin() + half // 2]), abs=1e-4)
+    np.testing.assert_allclose(before, means, rtol=1e-5)
+    assert compare_cells(plane[:1, :1].copy(), before) == (0, 0)
+
+
+def test_redrawing_against_numpy():
+    planes = np.linspace(0, 1, 300, dtype=np.float32).reshape(3, 10, 10)
+    table = np.sqrt(np.linspace(0, 1, 17, dtype=np.float32))
+    expected = np.interp(np.sqrt(1.2 * planes), np.linspace(0, 1, 17), table)
+    redraw(planes, 1.2, table)
+    np.testing.assert_allclose(planes, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("model", ["default", "ffcc", "gray-world"])
@@ -118,6 +143,76 @@ def test_a_stream_of_pure_texture_is_tracked_but_its_lens_cap_is_not():
     assert not tracker.update(rng.random((48, 64, 3)) / 100).valid
 
 
+def photograph(shared, number):
+    return fastcc.read(shared / f"data/intel-tau-384x256/images/S_IMX135_field_{number:03}.png").data
+
+
+def test_a_dark_scene_after_a_bright_one_is_followed(shared):
+    tracker, first = Tracker(), Frame(photograph(shared, 4), encoding="camera")
+    dark = Frame(photograph(shared, 10) * (0.15, 0.1, 0.05), encoding="camera")
+    lights = [tracker.update(frame) for frame in [first] * 30 + [dark]]
+    assert lights[-1] == fastcc.estimate(dark)
+
+
+@pytest.mark.parametrize(("contrast", "exposure", "frames"), [(0.17, 0.05, 15), (0, 1, 45)])
+def test_a_view_that_is_mostly_noise_is_followed_in_the_end(contrast, exposure, frames):
+    rng, (tracker, _) = np.random.default_rng(0), settled(model="gray-world")
+    view = (SCENE / SCENE.mean(axis=(0, 1))) ** contrast * LIGHT * WARMER * 0.3 * exposure
+    takes = [raw(view * rng.uniform(0.3, 1.7, (128, 128, 1))) for _ in range(frames)]
+    lights = [tracker.update(take) for take in takes]
+    assert not lights[0].valid and lights[-1].valid
+    assert gap(lights[-1], fastcc.estimate(takes[-1], "gray-world")) < 1
+
+
+@pytest.mark.parametrize("local", [False, True])
+@pytest.mark.parametrize("between", [[], [SCENE * 0] * 3])
+def test_a_cut_is_taken_at_once(local, between):
+    tracker, _ = settled(local=local)
+    other = scene(128, 128, LIGHT * WARMER, seed=1) * 0.6
+    lights = [tracker.update(raw(view)) for view in [*between, other, SCENE]]
+    estimate = fastcc.estimate_map if local else fastcc.estimate
+    assert gap(lights[-2], estimate(raw(other))) < 1e-3 and gap(lights[-1], estimate(raw(SCENE))) < 1e-3
+
+
+def test_cuts_between_moving_photographs_are_found_and_pans_are_not_cuts(shared):
+    rng, tracker = np.random.default_rng(0), Tracker(model="gray-world")
+    for number in range(11, 21):
+        picture = photograph(shared, number)
+        frames = [raw(view, rng) for view in pan(picture * (0.6 / picture.max()), 8, number % 3)]
+        fresh = [tracker.update(frame) == fastcc.estimate(frame, "gray-world") for frame in frames]
+        assert fresh == [True] + [False] * 7
+
+
+def test_a_whip_pan_is_not_a_run_of_cuts():
+    tracker = Tracker(model="gray-world")
+    frames = [raw(view) for view in pan(scene(144, 192) * 0.6, 20, 15)]
+    assert not any([tracker.update(f) == fastcc.estimate(f, "gray-world") for f in frames][3:])
+
+
+@pytest.mark.parametrize("local", [False, True])
+@pytest.mark.parametrize("applied", [None, (1.5, 1.2)])
+def test_an_estimate_stands_for_its_frame(local, applied):
+    rng, estimate = np.random.default_rng(0), fastcc.estimate_map if local else fastcc.estimate
+    frames = [raw(view, rng) for view in [SCENE] * 5 + [SCENE * WARMER**0.5] * 12]
+    frames.insert(5, raw(SCENE * 0))
+    seeing, told = (Tracker(local=local, model="gray-world") for _ in range(2))
+    for frame in frames:
+        found = estimate(frame, "gray-world")
+        kept = found.illuminant
+        assert gap(told.update(found, applied), seeing.update(frame, applied)) < 0.2
+        np.testing.assert_array_equal(found.illuminant, kept)
+
+
+def test_known_lights_are_tracked_and_misuse_is_named():
+    tracker, warm = Tracker(), fastcc.Light.from_rgb(LIGHT * WARMER)
+    lights = [tracker.update(light) for light in [fastcc.Light.from_rgb(LIGHT)] * 20 + [warm] * 15]
+    assert gap(lights[20], lights[0]) == 0 and gap(lights[-1], warm) < 1
+    with pytest.raises(FastccError, match="mask"):
+        tracker.update(warm, mask=np.ones((2, 2), bool))
+    with pytest.raises(FastccError, match="Field"):
+        Tracker(local=True).update(warm)
+
+
 def test_lock_unlock_and_reset():
     tracker, before = settled()
     warm = raw(SCENE * WARMER)
@@ -155,7 +250,9 @@ def test_the_result_is_the_whole_light(local, render):
     gains = np.array([1.6, 1, 1.2])
     view = expose(SCENE * np.where(np.arange(128)[:, None] < 64, WARMER**0.5, 1), np.random.default_rng(0))
     whole = Tracker(local=local).update(render(view * gains), applied=gains)
-    expected = (fastcc.estimate_map if local else fastcc.estimate)(render(view))
+    expected = (fastcc.estimate_map if local else fastcc.estimate)(
+        view if render is buffers.srgb8 else render(view)
+    )
     assert angular_error(whole.illuminant, expected.illuminant).mean() < 0.5
 
 
@@ -174,7 +271,7 @@ def test_a_closed_loop_on_processed_frames_settles(matrix, camera, delay):
             isp.request(lights[-1].gains)
         assert max(gap(light, lights[-1]) for light in lights[40:]) < 0.5
         view = SCENE * change
-        unprocessed = buffers.srgb8(view) if matrix is None else Frame(view, encoding="camera", camera=camera)
+        unprocessed = view if matrix is None else Frame(view, encoding="camera", camera=camera)
         assert gap(lights[-1], fastcc.estimate(unprocessed)) < (
             3 if matrix is not None and camera is None else 1
         )
@@ -187,6 +284,32 @@ def test_a_closed_loop_recovers_from_gains_that_ruin_the_picture(start):
         light = tracker.update(*isp.process(SCENE))
         isp.request(light.gains)
     assert gap(light, fastcc.estimate(raw(SCENE))) < 3
+
+
+def imx219_loop(shared, number, tone_curve, camera=None):
+    """The last second's lights from a simulated IMX219, whose gains take effect four frames late."""
+    sensor = Camera.from_tuning_file(shared / "formats/libcamera/imx219.json")
+    view = photograph(shared, number)[::2, ::2] * (sensor.xyz_to_camera @ D65_XYZ / (0.54, 1, 0.64))
+    view *= 0.4 / np.percentile(view, 99.5)
+    isp, tracker, lights = Isp(np.linalg.inv(sensor.from_srgb), 4, tone_curve=tone_curve), Tracker(), []
+    for _ in range(90):
+        picture, gains = isp.process(view)
+        lights.append(tracker.update(Frame(picture, camera=camera), gains))
+        isp.request(lights[-1].gains)
+    return lights[60:]
+
+
+@pytest.mark.parametrize("number", [11, 14, 17])
+def test_a_loop_through_a_strong_unknown_matrix_learns_not_to_swing(shared, number):
+    lights = imx219_loop(shared, number, None)
+    assert max(gap(light, lights[-1]) for light in lights) < 0.5
+
+
+@pytest.mark.parametrize("number", [11, 14, 17])
+def test_a_cameras_own_tone_curve_is_undone(shared, number):
+    toned, plain = (Camera.from_tuning_file(shared / "formats/libcamera/imx219.json") for _ in range(2))
+    plain.tone_curve = None
+    assert gap(*(imx219_loop(shared, number, c.tone_curve, c)[-1] for c in (toned, plain))) < 0.2
 
 
 def test_a_tracker_pickles_mid_stream():
