@@ -14,7 +14,7 @@ import numpy as np
 
 from .arithmetic import HALF, INFINITY, ZERO, larger, smaller
 from .compilation import Kernel, any_array, inline, typed_kernel
-from .words import UNSIGNED, WORDS, adjacent, number, storage_of
+from .words import UNSIGNED, WORDS, Storage, adjacent, number, storage_of
 
 GRID = (numba.uint32[::1], numba.uint32[::1], numba.float32[:, :, ::1])
 _QUARTER = np.float32(0.25)
@@ -104,42 +104,59 @@ def _six(line: np.ndarray, column: np.uint32) -> tuple:
     return line[k], line[k + 1], line[k + 2], line[k + 3], line[k + 4], line[k + 5]
 
 
-def _gather_yuv(
-    luma: np.ndarray,
-    cb: np.ndarray,
-    cr: np.ndarray,
-    row_shift: int,
-    to_rgb: np.ndarray,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    luma_black, luma_scale, red_cr = to_rgb[0], to_rgb[1], to_rgb[2]
-    green_cb, green_cr, blue_cb = to_rgb[3], to_rgb[4], to_rgb[5]
-    width = len(columns)
-    picked = np.empty((8, width), np.uint8)
-    for i in range(len(rows)):
-        for line in range(2):
-            y = np.uint32(rows[i] + line)
-            shared = np.uint32(y >> row_shift)
-            for j in range(width):
-                x = columns[j]
-                picked[line, j], picked[2 + line, j] = luma[y, x], luma[y, x + _NEXT]
-                picked[4 + line, j], picked[6 + line, j] = cb[shared, x >> _NEXT], cr[shared, x >> _NEXT]
-        for j in range(width):
-            a, b = np.float32(picked[0, j]), np.float32(picked[1, j])
-            c, d = np.float32(picked[2, j]), np.float32(picked[3, j])
-            u = (np.float32(picked[4, j]) + np.float32(picked[5, j])) * HALF - np.float32(128)
-            v = (np.float32(picked[6, j]) + np.float32(picked[7, j])) * HALF - np.float32(128)
-            gray = ((a + b + c + d) * _QUARTER - luma_black) * luma_scale
-            brightest = (larger(larger(a, b), larger(c, d)) - luma_black) * luma_scale
-            red, green, blue = red_cr * v, green_cb * u + green_cr * v, blue_cb * u
-            out[0, i, j], out[1, i, j], out[2, i, j] = gray + red, gray + green, gray + blue
-            out[3, i, j] = brightest + larger(larger(red, green), blue)
-
-
 @functools.cache
-def yuv_gatherer() -> Kernel:
-    """Reads 2×2 blocks as R'G'B' in 0..255. `row_shift` is 1 where two rows share their chroma."""
-    plane = any_array(np.dtype(np.uint8), 2)
-    return typed_kernel(_gather_yuv, plane, plane, plane, numba.int64, numba.float32[::1], *GRID)
+def yuv_gatherer(dtype: np.dtype, chroma_across: int) -> Kernel:
+    """Reads 2×2 blocks as R'G'B'. `row_shift` is 1 where two rows share their chroma.
+
+    `terms` is luma's black, chroma's zero, luma's scale, then red by Cr, green by Cb and Cr, and blue by Cb.
+    """
+    storage, shared = storage_of(dtype), chroma_across == 2
+
+    def gather(
+        luma: np.ndarray,
+        cb: np.ndarray,
+        cr: np.ndarray,
+        row_shift: int,
+        terms: np.ndarray,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        out: np.ndarray,
+    ) -> None:
+        luma_black, zero, luma_scale, red_cr = terms[0], terms[1], terms[2], terms[3]
+        green_cb, green_cr, blue_cb = terms[4], terms[5], terms[6]
+        width = len(columns)
+        picked = np.empty((12, width), luma.dtype)
+        for i in range(len(rows)):
+            for line in range(2):
+                y = np.uint32(rows[i] + line)
+                row = np.uint32(y >> row_shift)
+                for j in range(width):
+                    x = columns[j]
+                    picked[line, j], picked[2 + line, j] = luma[y, x], luma[y, x + _NEXT]
+                    site = x >> _NEXT if shared else x
+                    picked[4 + line, j], picked[6 + line, j] = cb[row, site], cr[row, site]
+                    if not shared:
+                        picked[8 + line, j], picked[10 + line, j] = cb[row, x + _NEXT], cr[row, x + _NEXT]
+            for j in range(width):
+                a, b = number(picked[0, j], storage), number(picked[1, j], storage)
+                c, d = number(picked[2, j], storage), number(picked[3, j], storage)
+                u, v = _mean(picked, 4, j, storage), _mean(picked, 6, j, storage)
+                if not shared:
+                    u, v = (
+                        (u + _mean(picked, 8, j, storage)) * HALF,
+                        (v + _mean(picked, 10, j, storage)) * HALF,
+                    )
+                u, v = u - zero, v - zero
+                gray = ((a + b + c + d) * _QUARTER - luma_black) * luma_scale
+                brightest = (larger(larger(a, b), larger(c, d)) - luma_black) * luma_scale
+                red, green, blue = red_cr * v, green_cb * u + green_cr * v, blue_cb * u
+                out[0, i, j], out[1, i, j], out[2, i, j] = gray + red, gray + green, gray + blue
+                out[3, i, j] = brightest + larger(larger(red, green), blue)
+
+    plane = any_array(WORDS[dtype.itemsize], 2)
+    return typed_kernel(gather, plane, plane, plane, numba.int64, numba.float32[::1], *GRID)
+
+
+@inline
+def _mean(picked: np.ndarray, first: int, j: int, storage: Storage) -> np.float32:
+    return (number(picked[first, j], storage) + number(picked[first + 1, j], storage)) * HALF

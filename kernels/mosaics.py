@@ -16,14 +16,21 @@ from .compilation import Kernel, any_array, inline, typed_kernel
 from .gathering import GRID
 from .words import WORDS, Storage, adjacent, number, storage_of
 
-# Pixels and bytes in one CSI-2 group, by bit depth.
-CSI2_GROUPS = {10: (4, 5), 12: (2, 3), 14: (4, 7)}
+# How values share bytes: not at all; as in MIPI CSI-2; as GenICam's "p" formats; as its "Packed" ones.
+UNPACKED, CSI2, LOW_FIRST, GIGE = range(4)
 # Interpolation moves a site by at most this many times the gap between its quad's greens.
 _MOST_CORRECTION = np.float32(1.5)
 
-# Low bits a pixel, then pixels and words a group. (0, 1, 1) is unpacked.
-Packing = tuple[int, int, int]
+# The kind of packing, bits a pixel, then pixels and words a group.
+Packing = tuple[int, int, int, int]
 Four = tuple[np.float32, np.float32, np.float32, np.float32]
+
+
+def group_of(kind: int, bits: int) -> tuple[int, int]:
+    """The fewest pixels that fill whole words, and those words."""
+    if kind == UNPACKED:
+        return 1, 1
+    return (2, 3) if kind == GIGE or bits == 12 else (4, bits // 2)
 
 
 @inline
@@ -91,29 +98,37 @@ def _careful_chunk(words: np.ndarray, y: np.uint32, start: int, size: int, count
 
 @inline
 def _field(picked: np.ndarray, line: int, j: int, bit: int, length: int) -> np.uint64:
-    """No field straddles two chunks, in any layout."""
-    spare = np.uint64(64 - length)
-    return picked[line, np.uint64(bit // 64), j] >> np.uint64(bit % 64) << spare >> spare
+    chunk, place, spare = np.uint64(bit // 64), bit % 64, np.uint64(64 - length)
+    bits = picked[line, chunk, j] >> np.uint64(place)
+    if place + length > 64:
+        bits |= picked[line, chunk + np.uint64(1), j] << np.uint64(64 - place)
+    return bits << spare >> spare
 
 
 @inline
 def _site(
     picked: np.ndarray, line: int, j: int, pixel: int, packing: Packing, storage: Storage
 ) -> np.float32:
-    spare, group, group_bytes = packing
-    if spare == 0:
+    kind, bits, group, group_bytes = packing
+    if kind == UNPACKED:
         return number(_field(picked, line, j, 8 * storage[1] * pixel, 8 * storage[1]), storage)
-    # CSI-2 stores a group's high bytes first, then all their low bits, least significant first.
-    start, place = pixel // group * group_bytes, pixel % group
-    high = _field(picked, line, j, 8 * (start + place), 8)
-    low = _field(picked, line, j, 8 * (start + group) + place * spare, spare)
+    if kind == LOW_FIRST:
+        return np.float32(np.int32(_field(picked, line, j, bits * pixel, bits)))
+    start, place, spare = pixel // group * group_bytes, pixel % group, bits - 8
+    if kind == CSI2:
+        # A group's high bytes come first, then all their low bits, least significant first.
+        high_bit, low_bit = 8 * (start + place), 8 * (start + group) + place * spare
+    else:
+        # Two high bytes lie either side of a byte that gives each a nibble.
+        high_bit, low_bit = 8 * (start + 2 * place), 8 * (start + 1) + 4 * place
+    high, low = _field(picked, line, j, high_bit, 8), _field(picked, line, j, low_bit, spare)
     return np.float32(np.int32(high << np.uint64(spare) | low))
 
 
 @inline
 def _row(picked: np.ndarray, line: int, j: int, x: np.uint32, packing: Packing, storage: Storage) -> Four:
     """Chunks start with the group that holds the site before `x`: as its last, or as the second of four."""
-    group = packing[1]
+    group = packing[2]
     a, b = (
         _site(picked, line, j, group - 1, packing, storage),
         _site(picked, line, j, group, packing, storage),
@@ -129,11 +144,11 @@ def _row(picked: np.ndarray, line: int, j: int, x: np.uint32, packing: Packing, 
 
 
 @functools.cache
-def bayer_gatherer(dtype: np.dtype, packed_bits: int) -> Kernel:
-    """`packed_bits` is 10, 12 or 14 for CSI-2 bytes, and otherwise 0."""
+def bayer_gatherer(dtype: np.dtype, kind: int, packed_bits: int) -> Kernel:
+    """`packed_bits` is 0 if `kind` is `UNPACKED`."""
     storage, size = storage_of(dtype), dtype.itemsize
-    group, group_words = CSI2_GROUPS.get(packed_bits, (1, 1))
-    packing = (max(packed_bits - 8, 0), group, group_words)
+    group, group_words = group_of(kind, packed_bits)
+    packing = (kind, packed_bits, group, group_words)
     span = 16 if packed_bits else 4
     count = min(span, 8 // size)
 

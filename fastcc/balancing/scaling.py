@@ -1,27 +1,25 @@
 """Applying gains to a frame of any dtype and memory order, with no full-size copy."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
 from ..colour.spaces import LINEAR_CURVE, Curve
 from ..errors import FastccError
 from ..frames.frame import Frame
-from ..frames.layouts import BayerPixels, RgbPixels
+from ..frames.layouts import ALPHA, BLUE, RED, ChannelPixels
 from ..kernels.gains import RUN, TABLE_GAINS, real_type, row_maximum, row_scaler
 from ..kernels.interpolation import stretch_rows
 from ..maps.smoothing import stretch_positions
 from .bands import bands, copy, is_plain, working_type
 
-# What each value along a row is. The first four index `Frame.black`.
-_RED, _GREEN, _OTHER_GREEN, _BLUE, _ALPHA = range(5)
 _TABLE_PAYS = 2**20
 _NO_BLEND = np.zeros(1, np.float32)
 
 
 def check_writable_layout(frame: Frame) -> None:
-    pixels = frame.pixels
-    if not isinstance(pixels, RgbPixels) and (not isinstance(pixels, BayerPixels) or pixels.packed_bits):
+    if not (frame.pixels.writable and isinstance(frame.pixels, ChannelPixels)):
         raise FastccError(
             f"balance cannot write {frame.layout}; give estimate(frame).gains to the camera, "
             "or convert the frame to RGB or unpacked Bayer and balance that"
@@ -35,15 +33,15 @@ def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray
     if in_place and (out.ctypes.data != data.ctypes.data or out.strides != data.strides):
         # The two overlap out of step, so writing would spoil pixels not yet read.
         data, in_place = data.copy(), False
-    source, target = _values(data, frame), _values(out, frame)
-    padded = source[:, : frame.width].nbytes < data.nbytes
+    pixels: Any = frame.pixels
+    source, target = (pixels if data is frame.data else pixels.over(data)).values, pixels.over(out).values
+    padded = source.nbytes < data.nbytes
     if not in_place and (padded or (is_plain(target) and not is_plain(source))):
         copy(data, out)
         source = target
-    source, target = source[:, : frame.width], target[:, : frame.width]
 
     dtype = working_type(source.dtype)
-    rows_roles = _roles(frame)
+    rows_roles = pixels.roles
     white, curve = frame.transfer(encoding)
     white = _largest(source, dtype, rows_roles[0]) if white is None else white
     if source.dtype.kind != "f":
@@ -56,7 +54,7 @@ def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray
     if tabled and varying:
         table = _table_of_all_gains(curve)
     elif tabled:
-        table = _table(gains.ravel()[:: 1 if rows_roles[0][0] == _RED else -1], curve, dtype)
+        table = _table(gains.ravel()[:: 1 if rows_roles[0][0] == RED else -1], curve, dtype)
     kernel = row_scaler(dtype, curved, varying, source.shape[2] if tabled else 0)
 
     blend = stretch_positions(gains.shape[1], frame.height) if varying else _NO_BLEND
@@ -81,25 +79,6 @@ def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray
             )
 
 
-def _values(array: np.ndarray, frame: Frame) -> np.ndarray:
-    """`array` as the frame's numbers: a driver's bytes may hold 16-bit ones."""
-    if not isinstance(frame.pixels, BayerPixels) or frame.pixels.mosaic.dtype == array.dtype:
-        return array
-    if array.strides[1] != 1:
-        raise FastccError(f"out must have adjacent bytes within a row; got strides {array.strides}")
-    return array[:, : array.shape[1] // 2 * 2].view(frame.pixels.mosaic.dtype)
-
-
-def _roles(frame: Frame) -> tuple[tuple[int, ...], ...]:
-    """The repeating roles along each kind of row."""
-    if isinstance(frame.pixels, BayerPixels):
-        red_y, red_x = frame.pixels.red_site
-        order = -1 if red_x else 1
-        return ((_RED, _GREEN)[::order], (_OTHER_GREEN, _BLUE)[::order])[:: -1 if red_y else 1]
-    colours = (_RED, _GREEN, _BLUE) if frame.layout[0] == "r" else (_BLUE, _GREEN, _RED)
-    return ((*colours, _ALPHA)[: frame.data.shape[2]],)
-
-
 def _largest(source: np.ndarray, dtype: np.dtype, roles: tuple[int, ...]) -> float:
     limits = _limits(dtype, roles)
     kernel = row_maximum(limits.dtype)
@@ -110,7 +89,7 @@ def _largest(source: np.ndarray, dtype: np.dtype, roles: tuple[int, ...]) -> flo
 @functools.cache
 def _limits(dtype: np.dtype, roles: tuple[int, ...]) -> np.ndarray:
     highest = np.finfo(dtype).max if dtype.kind == "f" else np.iinfo(dtype).max
-    return np.resize(np.array([0 if role == _ALPHA else highest for role in roles], dtype), RUN).view(
+    return np.resize(np.array([0 if role == ALPHA else highest for role in roles], dtype), RUN).view(
         f"u{dtype.itemsize}"
     )
 
@@ -127,8 +106,8 @@ def _pattern(
     roles: tuple[int, ...], black: tuple[float, ...], white: float, dtype: np.dtype
 ) -> tuple[np.ndarray, np.ndarray]:
     opaque = np.inf if dtype.kind == "f" else _highest(dtype)
-    levels = [(0, opaque) if role == _ALPHA else (black[role], white) for role in roles]
-    sides = [(1 if place == 0 else -1) * (role in (_RED, _BLUE)) for place, role in enumerate(roles)]
+    levels = [(0, opaque) if role == ALPHA else (black[role], white) for role in roles]
+    sides = [(1 if place == 0 else -1) * (role in (RED, BLUE)) for place, role in enumerate(roles)]
     places = _places(len(roles))
     pattern = np.array(levels, real_type(dtype)).T.take(places, axis=1)
     return pattern, np.array(sides, np.int8)[places]
@@ -146,7 +125,7 @@ def _floats(curve: Curve) -> tuple[np.float32, ...]:
 
 def _row_gains(gains: np.ndarray, roles: tuple[int, ...], length: int, width: int) -> np.ndarray:
     """A gain for each value of a run or, for a map, of each of its rows."""
-    planes = {_RED: gains[0], _BLUE: gains[1]}
+    planes = {RED: gains[0], BLUE: gains[1]}
     if gains.size == 2:
         return np.array([planes[role].item() if role in planes else 1 for role in roles], np.float32)[
             _places(len(roles))

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -11,10 +12,14 @@ from numpy.typing import ArrayLike
 from ..colour.camera import Camera
 from ..colour.spaces import LINEAR_CURVE, SRGB_CURVE, Curve, Profile
 from ..errors import FastccError
-from .layouts import RGB_LAYOUTS, YUV_LAYOUTS, BayerPixels, Pixels, RgbPixels, YuvPixels, layout_name, rows_of
+from .layouts import Pixels
+from .memory import Sizes
+from .names import find_layout
+from .yuv import with_colours
 
 ENCODINGS = ("camera", "srgb", "linear")
 MAX_SIDE = 1_000_000
+_NO_SIZES = Sizes()
 _NO_BLACK = (0.0, 0.0, 0.0, 0.0)
 
 
@@ -33,16 +38,22 @@ UNKNOWN_SHOT = Shot()
 class Frame:
     """An array or camera buffer, never copied, with whatever is known about it.
 
-    layout: "rgb", "bgr", "rgba", "bgra", "NV12", "YUV420", "YUYV", or a libcamera Bayer name.
+    data: an array, a buffer such as `bytes`, a DLPack tensor, or a tuple of YUV planes.
+    layout: "rgb", "bgr", "rgba", "bgra", or a name from ffmpeg, GStreamer, V4L2, libcamera, ROS or GenICam.
     encoding: "camera" (linear sensor RGB), "srgb", or "linear" (linear sRGB).
     black, white: in the data's own counts. `black` is one number, (R, G, B) or (R, Gr, Gb, B).
         `declared` says whether each was given. If not, a trained model's own is used.
     width: in pixels, when rows are padded.
-    height, stride: for a flat buffer; stride is in bytes.
+    height, stride, offsets: for a flat buffer. `stride` is in bytes: one number, or one for each plane.
+        `offsets` gives each plane's first byte, where the buffer's size does not settle them.
     camera: the sensor's calibration.
     camera_name, shutter, f_number, iso: for models trained with metadata.
     profile: the RGB space of an "srgb" or "linear" frame whose primaries or curve are not sRGB's.
-    yuv_matrix, yuv_range: "bt601", "bt709" or "bt2020"; "limited" or "full".
+    yuv_matrix, yuv_range: "bt601", "bt709" or "bt2020"; "limited" or "full". By default BT.601, and
+        limited but for ffmpeg's yuvj names.
+
+    >>> Frame(bytes(1920 * 1080 * 3 // 2), "yuv420p", width=1920, height=1080)
+    Frame(1920×1080 YUV420 uint8, encoding='srgb')
     """
 
     __slots__ = (
@@ -60,7 +71,7 @@ class Frame:
 
     def __init__(
         self,
-        data: ArrayLike,
+        data: Any,
         layout: str = "rgb",
         encoding: str | None = None,
         black: ArrayLike | None = None,
@@ -69,31 +80,30 @@ class Frame:
         camera: Camera | None = None,
         *,
         height: int | None = None,
-        stride: int | None = None,
+        stride: int | Sequence[int] | None = None,
+        offsets: Sequence[int] | None = None,
         camera_name: str | None = None,
         shutter: float | None = None,
         f_number: float | None = None,
         iso: float | None = None,
         profile: Profile | None = None,
-        yuv_matrix: str = "bt601",
-        yuv_range: str = "limited",
+        yuv_matrix: str | None = None,
+        yuv_range: str | None = None,
     ) -> None:
-        self.data = data = _numeric_array(data)
-        self.layout = layout = layout if layout in RGB_LAYOUTS else layout_name(layout)
-        if height is not None or stride is not None:
-            self.data = data = rows_of(data, layout, width, height, stride)
-        self.pixels: Pixels
-        if layout in RGB_LAYOUTS:
-            self.pixels = RgbPixels(data, layout, width)
-        elif layout in YUV_LAYOUTS:
-            self.pixels = YuvPixels(data, layout, width, yuv_matrix, yuv_range)
-            encoding = encoding or "srgb"
-        else:
-            self.pixels = BayerPixels(data, layout, width)
-            encoding = encoding or "camera"
-        if self.pixels.height > MAX_SIDE or self.pixels.width > MAX_SIDE:
-            raise FastccError(f"a frame may be at most {MAX_SIDE:,} pixels a side; got shape {data.shape}")
+        found = find_layout(layout)
+        if yuv_matrix or yuv_range:
+            found = with_colours(found, yuv_matrix, yuv_range)
+        declared = (width, height, stride, offsets)
+        unsized = width is None and height is None and stride is None and offsets is None
+        pixels = found.family(found.family.memory(data), found, _NO_SIZES if unsized else Sizes(*declared))
+        if pixels.height > MAX_SIDE or pixels.width > MAX_SIDE:
+            raise FastccError(
+                f"a frame may be at most {MAX_SIDE:,} pixels a side; got {pixels.width}×{pixels.height}"
+            )
+        self.pixels: Pixels = pixels
+        self.data, self.layout = pixels.data, found.name
 
+        encoding = encoding or pixels.encoding
         self.encoding = encoding if encoding is None else check_encoding(encoding)
         self.white = self.pixels.white if white is None else _positive(white, "white")
         self.black = _NO_BLACK if black is None else _black_levels(black, self.white)
@@ -129,12 +139,12 @@ class Frame:
         """The white level, if known, and the curve that apply under `encoding`."""
         if encoding != "srgb":
             return self.white, LINEAR_CURVE
-        white = self.white or _full_scale(self.data.dtype)
+        white = self.white or _full_scale(self.pixels.dtype)
         return white, SRGB_CURVE if self.profile is None else self.profile.curve
 
     def __repr__(self) -> str:
         return (
-            f"Frame({self.width}×{self.height} {self.layout} {self.data.dtype}, encoding={self.encoding!r})"
+            f"Frame({self.width}×{self.height} {self.layout} {self.pixels.dtype}, encoding={self.encoding!r})"
         )
 
 
@@ -154,26 +164,6 @@ def check_encoding(encoding: str | None) -> str | None:
     if encoding is not None and encoding not in ENCODINGS:
         raise FastccError(f"unknown encoding {encoding!r}; use one of {ENCODINGS}, or None")
     return encoding
-
-
-def _numeric_array(data: Any) -> np.ndarray:
-    if type(data) is not np.ndarray:
-        if isinstance(data, np.ma.MaskedArray):
-            raise FastccError("got a masked array; pass its .data, and the pixels to use as mask=")
-        try:
-            data = np.asarray(data)
-        except (TypeError, ValueError) as error:
-            raise FastccError(
-                f"cannot read a {type(data).__name__} as an array of pixels: {error}"
-            ) from error
-    if data.dtype.kind not in "uif" or data.itemsize > 8:
-        raise FastccError(
-            f"pixels must be an array of integers or floats of up to 64 bits; got {data.dtype}. "
-            "Open a file with fastcc.read(path), and wrap bytes with np.frombuffer"
-        )
-    if data.size == 0:
-        raise FastccError(f"got an empty array of shape {data.shape}; pass (H, W, 3) with at least one pixel")
-    return data
 
 
 @functools.cache

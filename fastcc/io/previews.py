@@ -21,7 +21,7 @@ def preview(frame: Frame, side: int, illuminant: np.ndarray | None = None) -> np
 
     Sensor data is brightened and given sRGB's curve, with no colour matrix.
     """
-    blocks = frame.data.ndim == 2 or min(frame.height, frame.width) > 2 * side
+    blocks = frame.pixels.only_blocks or min(frame.height, frame.width) > 2 * side
     step = max(1, max(frame.height, frame.width) // (2 * side * (1 + blocks))) * (1 + blocks)
     rows, columns = (
         np.arange(0, size - blocks, step, dtype=np.uint32) for size in (frame.height, frame.width)

@@ -123,7 +123,6 @@ def test_a_buffer_is_never_copied(layout, shape):
         ((191,), "NV12", {"width": 16, "height": 8}, "too short"),
         ((384,), "NV12", {"width": 16, "height": 8}, "pass stride="),
         ((384,), "NV12", {"width": 16, "height": 8, "stride": 8}, "does not fit"),
-        ((384,), "NV12", {"width": 16, "height": 7}, "even height"),
         ((384,), "rgb", {"width": 16, "height": np.nan}, "positive whole number"),
     ],
 )
