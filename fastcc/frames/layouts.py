@@ -3,7 +3,8 @@
 A new kind of layout is one subclass of `Pixels`, and its rows in the table in `names`.
 """
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +14,13 @@ from ..kernels.words import WORDS
 from .arrays import numeric_array
 from .memory import Plane, Sizes, rows_of, whole
 
-RGB_LAYOUTS = ("rgb", "bgr", "rgba", "bgra")
 # What each value along a row is. The first four index `Frame.black`.
 RED, GREEN, OTHER_GREEN, BLUE, ALPHA = range(5)
 Roles = tuple[tuple[int, ...], ...]
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True)
+class Layout:
     """One arrangement of pixels in memory.
 
     order: the values as they lie in memory, such as "BGRX", "GRBG" or, a word for each plane, "Y VU".

@@ -6,9 +6,10 @@ from typing import Any
 
 from ..errors import FastccError
 from ..kernels.mosaics import CSI2, GIGE, LOW_FIRST
-from .layouts import RGB_LAYOUTS, BayerPixels, Layout, RgbPixels
+from .layouts import BayerPixels, Layout, RgbPixels
 from .yuv import YuvPixels
 
+RGB_LAYOUTS = ("rgb", "bgr", "rgba", "bgra")
 VOCABULARIES = ("ffmpeg", "GStreamer", "V4L2", "libcamera", "ROS", "GenICam")
 # A layout, then what each of `VOCABULARIES` calls it: names parted by "|", a space between two, "-" for none.
 Row = tuple[Layout, str]

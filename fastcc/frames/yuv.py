@@ -1,5 +1,6 @@
 """Y'CbCr pixels: planar, semi-planar or packed, in one buffer or in separate planes."""
 
+import dataclasses
 import functools
 from typing import Any
 
@@ -77,7 +78,7 @@ def with_colours(layout: Layout, matrix: str | None, range_: str | None) -> Layo
             f"got yuv_matrix={matrix!r} and yuv_range={range_!r}; "
             f"use one of {list(MATRICES)} and one of {list(RANGES)}"
         )
-    return layout._replace(yuv_matrix=matrix, yuv_range=range_)
+    return dataclasses.replace(layout, yuv_matrix=matrix, yuv_range=range_)
 
 
 def conversion(layout: Layout) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import FastccError
 from ..frames.frame import Frame, Image, as_frame
+from ..frames.layouts import ChannelPixels
 from ..frames.sampling import sample
 from ..light import Light
 
@@ -34,7 +35,7 @@ def card_light(image: Image, rectangle: Sequence[float], bare_encoding: str | No
     mask = card_mask(frame, rectangle)
     x, y, width, height = rectangle
     # A mosaic's samples borrow from their neighbours, which at the edge are not card.
-    if frame.data.ndim == 2 and min(width, height) >= 8:
+    if frame.pixels.margin and min(width, height) >= 8:
         mask = card_mask(frame, (x + 2, y + 2, width - 4, height - 4))
     samples = sample(frame, encoding, mask)
     if samples.usable == 0 or _mostly_clipped(frame, mask):
@@ -46,8 +47,10 @@ def card_light(image: Image, rectangle: Sequence[float], bare_encoding: str | No
 
 def _mostly_clipped(frame: Frame, mask: np.ndarray) -> bool:
     """Sampling would keep only the darkest noise of such a card, or take a flat one for unclipped."""
-    data = frame.data
-    if data.shape[:2] != mask.shape or not (frame.white or data.dtype.kind == "u"):
+    if not (isinstance(frame.pixels, ChannelPixels) and frame.pixels.writable):
+        return False
+    data = frame.pixels.values
+    if not (frame.white or data.dtype.kind == "u"):
         return False
     clipped = data[mask] >= (frame.white or np.iinfo(data.dtype).max)
     # In a mosaic, clipped green alone is half of the sites.

@@ -11,7 +11,7 @@ from ..atomic import replacing
 from ..colour.spaces import SRGB_CURVE
 from ..errors import FastccError
 from ..frames.frame import Frame, Image, as_frame, is_rendered
-from ..frames.layouts import RGB_LAYOUTS
+from ..frames.layouts import RgbPixels
 from . import exif, profiles
 from .formats import WRITABLE
 from .metadata import Metadata, as_stored
@@ -68,12 +68,14 @@ def check_quality(quality: int) -> None:
 
 
 def _rgb(frame: Frame) -> np.ndarray:
-    if frame.layout not in RGB_LAYOUTS:
+    if not isinstance(frame.pixels, RgbPixels):
         raise FastccError(
             f"cannot write a {frame.layout} frame; pass RGB, or develop a RAW file with .balanced()"
         )
-    data = frame.data[:, : frame.width]
-    return data if frame.layout.startswith("rgb") else data[..., [2, 1, 0, 3][: data.shape[2]]]
+    if frame.layout in ("rgb", "rgba"):
+        return frame.data[:, : frame.width]
+    colours, alpha = frame.pixels.rgb[:, : frame.width, :3], frame.pixels.alpha
+    return colours if alpha is None else np.dstack([colours, alpha])
 
 
 def _metadata(frame: Frame, kind: str) -> Metadata:

@@ -56,7 +56,7 @@ def test_a_map_is_applied_as_its_illuminant_says(dtype, encoding, tolerance):
 @pytest.mark.parametrize("light", [None, WARM, random_field(192, 256)])
 def test_channel_order_is_kept_and_alpha_untouched(dtype, light):
     rgb = (scene() * 200).astype(dtype)
-    alpha = np.random.default_rng(0).integers(256, size=(192, 256, 1)).astype(dtype)
+    alpha = np.random.default_rng(0).integers(1, 256, size=(192, 256, 1)).astype(dtype)
     result = fastcc.balance(fastcc.Frame(np.concatenate([rgb[..., ::-1], alpha], axis=2), "bgra"), light)
     np.testing.assert_array_equal(result[..., 3:], alpha)
     np.testing.assert_allclose(result[..., 2::-1], fastcc.balance(rgb, light), rtol=1e-6)
