@@ -1,0 +1,152 @@
+"""Gains for a picture that a camera has rendered: undo its tone curve, scale in its colours, render again.
+
+Values are sRGB codes from 0 to 1. A code x stands for the scene value q / (1 - bend q), where
+q = x (x + toe). That is close to a real camera's curve, and takes one division and one root each way.
+`shoulder` runs from 0, where the curve is sRGB's own and the colours are too, to 1 for a typical camera.
+"""
+
+import numpy as np
+
+from .arithmetic import HALF, ONE, ZERO, encode, exp, larger, smaller
+from .compilation import inline, kernel
+
+SRGB = tuple(np.array([2.4, 0.055, 12.92, 0.04045], np.float32))
+MID_GRAY = np.float32(0.18)
+# At shoulders of 0 and 1.
+_TOES, _BENDS = (np.float32(0.03), np.float32(0.15)), (np.float32(0.21), np.float32(0.76))
+# How much of each other sRGB channel a typical sensor's red, green and blue see.
+_CROSSTALK = tuple(np.array([0.29, 0.11, 0.07, 0.22, 0.02, 0.23], np.float32))
+# A mid gray's brightness changes by at most this factor, which keeps a picture's within half a stop.
+_BRIGHTENING = np.float32(2**0.35)
+_BRIGHTEST_GRAY = np.float32(0.8)
+# Above and below these codes a pixel is blown or black, and says nothing of its true colour.
+_BLOWN, _BLACK = np.float32(0.97), np.float32(0.07)
+
+Colour = tuple[np.float32, np.float32, np.float32]
+# A 3×3 matrix, by rows.
+Matrix = tuple[Colour, Colour, Colour]
+# The toe and the bend.
+Tone = tuple[np.float32, np.float32]
+
+
+@inline
+def tone_of(shoulder: np.float32) -> Tone:
+    return _TOES[0] + shoulder * (_TOES[1] - _TOES[0]), _BENDS[0] + shoulder * (_BENDS[1] - _BENDS[0])
+
+
+@inline
+def to_camera(shoulder: np.float32) -> Matrix:
+    """From sRGB's colours to the camera's. Gray stays gray."""
+    rg, rb, gr, gb, br, bg = _CROSSTALK
+    t = shoulder
+    return (ONE - t * (rg + rb), t * rg, t * rb), (t * gr, ONE - t * (gr + gb), t * gb), (t * br, t * bg, ONE - t * (br + bg))
+
+
+@inline
+def inverse(matrix: Matrix) -> Matrix:
+    (a, b, c), (d, e, f), (g, h, i) = matrix
+    s = ONE / (a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g))
+    return (
+        (s * (e * i - f * h), s * (c * h - b * i), s * (b * f - c * e)),
+        (s * (f * g - d * i), s * (a * i - c * g), s * (c * d - a * f)),
+        (s * (d * h - e * g), s * (b * g - a * h), s * (a * e - b * d)),
+    )
+
+
+@inline
+def times(matrix: Matrix, colour: Colour) -> Colour:
+    (a, b, c), (d, e, f), (g, h, i) = matrix
+    x, y, z = colour
+    return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
+
+
+@inline
+def folded(into: Matrix, gains: Colour) -> Matrix:
+    """Gains in a camera's colours, as one matrix on sRGB's."""
+    (a, b, c), (d, e, f), (g, h, i) = into
+    x, y, z = gains
+    columns, back = ((x * a, y * d, z * g), (x * b, y * e, z * h), (x * c, y * f, z * i)), inverse(into)
+    return times(columns, back[0]), times(columns, back[1]), times(columns, back[2])
+
+
+@inline
+def unrendered(codes: Colour, tone: Tone) -> tuple[Colour, np.float32]:
+    """Scene values over a common denominator, which saves dividing."""
+    (toe, bend), (x, y, z) = tone, codes
+    p, q, r = x * (x + toe), y * (y + toe), z * (z + toe)
+    a, b, c = ONE - bend * p, ONE - bend * q, ONE - bend * r
+    return (p * (b * c), q * (a * c), r * (a * b)), a * b * c
+
+
+@inline
+def _code(scene: np.float32, denominator: np.float32, tone: Tone) -> np.float32:
+    toe, bend = tone
+    scene = larger(scene, ZERO)
+    return np.sqrt(scene / (denominator + bend * scene) + HALF * toe * (HALF * toe)) - HALF * toe
+
+
+@inline
+def rendered(scene: Colour, denominator: np.float32, tone: Tone) -> Colour:
+    """Codes, which may pass 1."""
+    return _code(scene[0], denominator, tone), _code(scene[1], denominator, tone), _code(scene[2], denominator, tone)
+
+
+@inline
+def _unclipped(before: np.float32, after: np.float32, partner: np.float32) -> np.float32:
+    """A channel near white may have been far brighter, so it is not pulled below its partner."""
+    return larger(after, smaller(before, smaller(partner, partner - np.float32(4) * (_BLOWN - before))))
+
+
+@inline
+def guarded(before: Colour, after: Colour) -> Colour:
+    """Near white and black a pixel may lose colour, but gain none. The limits fade out, and leave no edge."""
+    (x, y, z), (red, green, blue) = before, after
+    green = _unclipped(y, green, smaller(red, blue))
+    red, blue = _unclipped(x, red, green), _unclipped(z, blue, green)
+    low, high = smaller(smaller(x, y), z), larger(larger(x, y), z)
+    slack = larger(smaller(_BLOWN - low, np.float32(2) * (high - _BLACK)), ZERO)
+    low, high = low - slack, smaller(high + slack, ONE)
+    return smaller(larger(red, low), high), smaller(larger(green, low), high), smaller(larger(blue, low), high)
+
+
+@inline
+def corrected(codes: Colour, tone: Tone, matrix: Matrix) -> Colour:
+    """One pixel under one light. `matrix` comes from `folded`."""
+    scene, denominator = unrendered(codes, tone)
+    return guarded(codes, rendered(times(matrix, scene), denominator, tone))
+
+
+@inline
+def corrected_locally(codes: Colour, tone: Tone, into: Matrix, gains: Colour, back: Matrix) -> Colour:
+    """One pixel under its own light. `back` is the `inverse` of `into`."""
+    scene, denominator = unrendered(codes, tone)
+    red, green, blue = times(into, scene)
+    scene = times(back, (red * gains[0], green * gains[1], blue * gains[2]))
+    return guarded(codes, rendered(scene, denominator, tone))
+
+
+@inline
+def _scene_value(linear: np.float32, tone: Tone) -> np.float32:
+    code = encode(linear, SRGB)
+    return ONE / (ONE / (code * (code + tone[0])) - tone[1])
+
+
+@inline
+def gains_for(u: np.float32, v: np.float32, tone: Tone, into: Matrix) -> Colour:
+    """The camera's gains that make a mid gray of log-chroma (u, v) neutral. They hold green if they can."""
+    red, blue = exp(-u), exp(-v)
+    green = smaller(MID_GRAY, _BRIGHTEST_GRAY / larger(red, blue))
+    red, blue = red * green, blue * green
+    seen = times(into, (_scene_value(red, tone), _scene_value(green, tone), _scene_value(blue, tone)))
+    luminance = np.float32(0.2126) * red + np.float32(0.7152) * green + np.float32(0.0722) * blue
+    dimmest, brightest = _scene_value(luminance / _BRIGHTENING, tone), _scene_value(luminance * _BRIGHTENING, tone)
+    gray = smaller(larger(seen[1], dimmest), brightest)
+    return gray / seen[0], gray / seen[1], gray / seen[2]
+
+
+@kernel
+def camera_gains(uv: np.ndarray, shoulder: float, out: np.ndarray) -> None:
+    """`gains_for` each of the float32 lights `uv` (2, n), in `out` (3, n)."""
+    tone, into = tone_of(np.float32(shoulder)), to_camera(np.float32(shoulder))
+    for i in range(uv.shape[1]):
+        out[0, i], out[1, i], out[2, i] = gains_for(uv[0, i], uv[1, i], tone, into)
