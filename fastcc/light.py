@@ -1,7 +1,8 @@
 """The result of an estimate."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from .colour.camera import Camera
 from .colour.spaces import XYZ_TO_SRGB, angular_metric, positive_rgb, to_uv, within_gamut
 from .colour.temperature import black_body_xyz, cct_and_tint, is_lamp_like
+from .errors import FastccError
 from .frames.frame import check_encoding, is_rendered
 from .posterior import Posterior
 
@@ -47,9 +49,22 @@ class Light:
         light.camera = camera
         return light
 
+    def weakened(self, strength: float) -> "Light":
+        """The light with `strength` times this cast, from 0 for none to 2.
+
+        >>> Light.from_rgb((0.25, 1, 1)).weakened(0.5).gains.tolist()
+        [2.0, 1.0, 1.0]
+        """
+        if strength == 1:
+            return self
+        if not (isinstance(strength, Real) and 0 <= float(strength) <= 2):
+            raise FastccError(f"strength must be from 0, which changes nothing, to 2; got {strength!r}")
+        u, v = (float(strength) * chroma for chroma in self.posterior[:2])
+        return replace(self, posterior=self.posterior._replace(u=u, v=v))
+
     @property
     def illuminant(self) -> np.ndarray:
-        """(3,) unit vector in RGB order. Linear, even for an sRGB frame."""
+        """(3,) linear unit vector in RGB order. In a rendered picture it is the colour of a mid gray."""
         red, blue = math.exp(-self.posterior.u), math.exp(-self.posterior.v)
         length = math.hypot(red, 1.0, blue)
         return np.array((red / length, 1.0 / length, blue / length))

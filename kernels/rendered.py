@@ -39,7 +39,11 @@ def to_camera(shoulder: np.float32) -> Matrix:
     """From sRGB's colours to the camera's. Gray stays gray."""
     rg, rb, gr, gb, br, bg = _CROSSTALK
     t = shoulder
-    return (ONE - t * (rg + rb), t * rg, t * rb), (t * gr, ONE - t * (gr + gb), t * gb), (t * br, t * bg, ONE - t * (br + bg))
+    return (
+        (ONE - t * (rg + rb), t * rg, t * rb),
+        (t * gr, ONE - t * (gr + gb), t * gb),
+        (t * br, t * bg, ONE - t * (br + bg)),
+    )
 
 
 @inline
@@ -88,7 +92,11 @@ def _code(scene: np.float32, denominator: np.float32, tone: Tone) -> np.float32:
 @inline
 def rendered(scene: Colour, denominator: np.float32, tone: Tone) -> Colour:
     """Codes, which may pass 1."""
-    return _code(scene[0], denominator, tone), _code(scene[1], denominator, tone), _code(scene[2], denominator, tone)
+    return (
+        _code(scene[0], denominator, tone),
+        _code(scene[1], denominator, tone),
+        _code(scene[2], denominator, tone),
+    )
 
 
 @inline
@@ -106,7 +114,11 @@ def guarded(before: Colour, after: Colour) -> Colour:
     low, high = smaller(smaller(x, y), z), larger(larger(x, y), z)
     slack = larger(smaller(_BLOWN - low, np.float32(2) * (high - _BLACK)), ZERO)
     low, high = low - slack, smaller(high + slack, ONE)
-    return smaller(larger(red, low), high), smaller(larger(green, low), high), smaller(larger(blue, low), high)
+    return (
+        smaller(larger(red, low), high),
+        smaller(larger(green, low), high),
+        smaller(larger(blue, low), high),
+    )
 
 
 @inline
@@ -139,7 +151,10 @@ def gains_for(u: np.float32, v: np.float32, tone: Tone, into: Matrix) -> Colour:
     red, blue = red * green, blue * green
     seen = times(into, (_scene_value(red, tone), _scene_value(green, tone), _scene_value(blue, tone)))
     luminance = np.float32(0.2126) * red + np.float32(0.7152) * green + np.float32(0.0722) * blue
-    dimmest, brightest = _scene_value(luminance / _BRIGHTENING, tone), _scene_value(luminance * _BRIGHTENING, tone)
+    dimmest, brightest = (
+        _scene_value(luminance / _BRIGHTENING, tone),
+        _scene_value(luminance * _BRIGHTENING, tone),
+    )
     gray = smaller(larger(seen[1], dimmest), brightest)
     return gray / seen[0], gray / seen[1], gray / seen[2]
 

@@ -16,11 +16,17 @@ _RUN = 256
 @inline
 def _recoded(codes: Colour, source: tuple, target: tuple) -> Colour:
     x, y, z = codes
-    return encode(decode(x, source), target), encode(decode(y, source), target), encode(decode(z, source), target)
+    return (
+        encode(decode(x, source), target),
+        encode(decode(y, source), target),
+        encode(decode(z, source), target),
+    )
 
 
 @functools.cache
-def row_corrector(dtype: np.dtype, channels: int, places: tuple[int, ...], varying: bool, recode: bool) -> Kernel:
+def row_corrector(
+    dtype: np.dtype, channels: int, places: tuple[int, ...], varying: bool, recode: bool
+) -> Kernel:
     """Corrects `values` (rows, length) into `out`, which may be the same array.
 
     `places` are red's, green's and blue's among the `channels`. `gains` is (1, 3, 1) or, if `varying`,
@@ -33,7 +39,13 @@ def row_corrector(dtype: np.dtype, channels: int, places: tuple[int, ...], varyi
     fourth = 6 - sum(places)
 
     def correct_rows(
-        values: np.ndarray, out: np.ndarray, shoulder: float, gains: np.ndarray, blend: np.ndarray, levels: tuple, curve: tuple
+        values: np.ndarray,
+        out: np.ndarray,
+        shoulder: float,
+        gains: np.ndarray,
+        blend: np.ndarray,
+        levels: tuple,
+        curve: tuple,
     ) -> None:
         tone, into = tone_of(np.float32(shoulder)), to_camera(np.float32(shoulder))
         matrix, back = folded(into, (gains[0, 0, 0], gains[0, 1, 0], gains[0, 2, 0])), inverse(into)
@@ -49,7 +61,10 @@ def row_corrector(dtype: np.dtype, channels: int, places: tuple[int, ...], varyi
                     run[i] = values[y, first + np.uint64(i)]
                 if varying:
                     upper = np.uint64(blend[y])
-                    lower, share = np.uint64(min(int(upper) + 1, len(gains) - 1)), blend[y] - np.float32(upper)
+                    lower, share = (
+                        np.uint64(min(int(upper) + 1, len(gains) - 1)),
+                        blend[y] - np.float32(upper),
+                    )
                     for channel in range(3):
                         for i in range(count):
                             above = gains[upper, channel, np.uint64(start + i)]

@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..colour.spaces import convert_uv
+from ..colour.spaces import SRGB_GAMMA, convert_uv
 from ..errors import FastccError
 from ..estimation import estimate
 from ..frames.frame import Frame, Image, as_frame, is_rendered
 from ..light import Light
 from ..maps.field import Field
 from ..models import ModelLike
+from .rendered import render_again
 from .scaling import check_writable_layout, scale
 
 
@@ -18,12 +19,14 @@ def balance(
     light: Light | Field | ArrayLike | None = None,
     out: np.ndarray | None = None,
     *,
+    strength: float = 1.0,
     model: ModelLike = "default",
 ) -> np.ndarray:
-    """Make the light white. Shape, dtype, encoding, green and alpha are kept, and blown areas stay white.
+    """Make the light white. Shape, dtype, encoding and alpha are kept, and blown areas stay white.
 
     light: a `Light`, a `Field`, or the light's linear (r, g, b). By default `model` estimates it.
     out: where to write, with the image's shape and dtype. It may be the image itself.
+    strength: how much of the cast to remove. 0 changes nothing, and up to 2 overcorrects.
 
     >>> balance(np.array([[[100, 200, 140]]], np.uint16), (0.5, 1, 0.7))
     array([[[200, 200, 200]]], dtype=uint16)
@@ -35,6 +38,7 @@ def balance(
         light = estimate(frame, model)
     elif not isinstance(light, Light | Field):
         light = Light.from_rgb(light, frame.encoding_under(None))
+    light = light.weakened(strength)
 
     if isinstance(light, Field):
         _check_proportions(light, frame)
@@ -47,7 +51,13 @@ def balance(
         return out
     if frame.profile is not None:
         uv = convert_uv(uv, np.linalg.inv(frame.profile.to_srgb))
-    scale(frame, encoding, np.exp(uv, dtype=np.float32, order="C"), out)
+    # Linear values with no known white may reach far above it, so no tone curve can be placed on them.
+    if light.posterior.shoulder > 0 and (
+        encoding in (None, "srgb") or (encoding == "linear" and frame.white)
+    ):
+        render_again(frame, encoding, uv if encoding else SRGB_GAMMA * uv, light.posterior.shoulder, out)
+    else:
+        scale(frame, encoding, np.exp(uv, dtype=np.float32, order="C"), out)
     return out
 
 

@@ -15,7 +15,7 @@ from ..maps.smoothing import stretch_positions
 from .bands import bands, copy, is_plain, working_type
 
 _TABLE_PAYS = 2**20
-_NO_BLEND = np.zeros(1, np.float32)
+NO_BLEND = np.zeros(1, np.float32)
 
 
 def check_writable_layout(frame: Frame) -> None:
@@ -26,8 +26,8 @@ def check_writable_layout(frame: Frame) -> None:
         )
 
 
-def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray) -> None:
-    """Write the frame times red and blue `gains` (2, h, w), stretched over it, to `out`."""
+def source_and_target(frame: Frame, out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values to read, and those of `out` to write. Whatever else the frame holds is copied to `out`."""
     data = frame.data
     in_place = np.may_share_memory(out, data)
     if in_place and (out.ctypes.data != data.ctypes.data or out.strides != data.strides):
@@ -39,13 +39,22 @@ def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray
     if not in_place and (padded or (is_plain(target) and not is_plain(source))):
         copy(data, out)
         source = target
+    return source, target
 
+
+def white_of(source: np.ndarray, roles: tuple[int, ...], declared: float | None) -> float:
+    """The level that no corrected value may pass. With none declared, it is the largest that there is."""
+    white = _largest(source, working_type(source.dtype), roles) if declared is None else declared
+    return white if source.dtype.kind == "f" else min(white, _highest(source.dtype))
+
+
+def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray) -> None:
+    """Write the frame times red and blue `gains` (2, h, w), stretched over it, to `out`."""
+    source, target = source_and_target(frame, out)
     dtype = working_type(source.dtype)
-    rows_roles = pixels.roles
-    white, curve = frame.transfer(encoding)
-    white = _largest(source, dtype, rows_roles[0]) if white is None else white
-    if source.dtype.kind != "f":
-        white = min(white, _highest(source.dtype))
+    rows_roles = frame.pixels.roles  # type: ignore[attr-defined]
+    declared, curve = frame.transfer(encoding)
+    white = white_of(source, rows_roles[0], declared)
     varying, curved, lift = gains.size > 2, curve != LINEAR_CURVE, bool(gains.min() < 1)
     # A 16-bit table is worth building only for a large frame, and is too large to have a row for each gain.
     few_codes = dtype == np.uint8 or (dtype == np.uint16 and not varying and source.size > _TABLE_PAYS)
@@ -57,7 +66,7 @@ def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray
         table = _table(gains.ravel()[:: 1 if rows_roles[0][0] == RED else -1], curve, dtype)
     kernel = row_scaler(dtype, curved, varying, source.shape[2] if tabled else 0)
 
-    blend = stretch_positions(gains.shape[1], frame.height) if varying else _NO_BLEND
+    blend = stretch_positions(gains.shape[1], frame.height) if varying else NO_BLEND
     rows_gains = [_row_gains(gains, roles, source[0].size, frame.width) for roles in rows_roles]
     for top, values, result in bands(source, target):
         if not varying and len(rows_roles) == 1:
@@ -73,7 +82,7 @@ def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray
                 blend[top:],
                 pattern,
                 sides,
-                _floats(curve),
+                curve_terms(curve),
                 table,
                 lift,
             )
@@ -119,7 +128,7 @@ def _places(period: int) -> np.ndarray:
 
 
 @functools.lru_cache(maxsize=16)
-def _floats(curve: Curve) -> tuple[np.float32, ...]:
+def curve_terms(curve: Curve) -> tuple[np.float32, ...]:
     return tuple(np.array(curve, np.float32))
 
 

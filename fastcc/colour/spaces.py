@@ -42,6 +42,8 @@ class Curve(NamedTuple):
 
 LINEAR_CURVE = Curve(1.0)
 SRGB_CURVE = Curve(2.4, 0.055, 12.92, 0.04045)
+# About mid gray, log-chroma in linear light is this many times that of sRGB's own values.
+SRGB_GAMMA = 2.2
 
 
 class Profile(NamedTuple):

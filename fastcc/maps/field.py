@@ -31,6 +31,13 @@ class Field:
     def valid(self) -> bool:
         return self.overall.valid
 
+    def weakened(self, strength: float) -> "Field":
+        """The map with `strength` times this cast, as `Light.weakened`."""
+        overall = self.overall.weakened(strength)
+        return (
+            self if strength == 1 else Field(np.float32(strength) * self.uv, overall, self.height, self.width)
+        )
+
     @property
     def illuminant(self) -> np.ndarray:
         """Float32 (H, W, 3) unit vectors in RGB order. Built anew at each use; `balance` needs none."""

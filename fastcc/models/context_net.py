@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import FastccError
 from ..frames.frame import Shot
-from ..kernels.cells import CHROMA_SCALE, FEATURES
+from ..kernels.cells import FEATURES
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
 from .layers import FORWARD, Operations
@@ -138,5 +138,7 @@ class ContextNet(Estimator):
         doubt = float(checked(arrays, "doubt"))
         if outputs not in (SENSOR_OUTPUTS, RENDERED_OUTPUTS) or not 0.01 < doubt < 100:
             raise FastccError(f"a context network cannot have {outputs} outputs and a doubt of {doubt}")
-        head = Head(*checked_layers(arrays, Head._fields, Head.shapes(*encoder.to_middle.shape, units, outputs)))
+        head = Head(
+            *checked_layers(arrays, Head._fields, Head.shapes(*encoder.to_middle.shape, units, outputs))
+        )
         return cls(Network(encoder, decoder, head), doubt, bool(checked(arrays, "mirrors")))

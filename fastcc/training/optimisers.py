@@ -67,7 +67,9 @@ class Muon:
 
     def __init__(self, weights: Sequence[np.ndarray], decay: float = 0.0) -> None:
         self._weights, self._decay = weights, decay
-        self._momenta = {n: np.zeros_like(array) for n, array in enumerate(weights) if min(array.shape) > self._NARROW}
+        self._momenta = {
+            n: np.zeros_like(array) for n, array in enumerate(weights) if min(array.shape) > self._NARROW
+        }
         self._narrow = [n for n in range(len(weights)) if n not in self._momenta]
         self._adam = Adam([weights[n] for n in self._narrow], decay)
 

@@ -20,7 +20,11 @@ Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
 
 def random_network(
-    widths: tuple[int, int, int, int], decoder: bool, outputs: int, rng: np.random.Generator, contexts: int = CONTEXT
+    widths: tuple[int, int, int, int],
+    decoder: bool,
+    outputs: int,
+    rng: np.random.Generator,
+    contexts: int = CONTEXT,
 ) -> Network:
     """`widths` counts the fine, middle, coarse and head units."""
     fine, middle, coarse, units = widths
@@ -31,7 +35,9 @@ def random_network(
 
 def outputs_of(network: Network, features: np.ndarray, contexts: np.ndarray) -> np.ndarray:
     parts = [slice(first, first + 16) for first in range(0, len(features), 16)]
-    summaries = [network.summarise(FORWARD, features[part].astype(contexts.dtype), contexts[part]) for part in parts]
+    summaries = [
+        network.summarise(FORWARD, features[part].astype(contexts.dtype), contexts[part]) for part in parts
+    ]
     return network.head.forward(FORWARD, np.concatenate(summaries))
 
 

@@ -36,7 +36,11 @@ def descend(
     """
     optimiser, losses = Muon(weights, _DECAY), []
     for step in range(steps):
-        parts, slopes = zip(*map(gradients, rng.integers(examples, size=(batch // chunk, chunk))), strict=True)
-        optimiser.step([sum(each[1:], each[0]) for each in zip(*slopes, strict=True)], falling_rate(rate, step, steps))
+        parts, slopes = zip(
+            *map(gradients, rng.integers(examples, size=(batch // chunk, chunk))), strict=True
+        )
+        optimiser.step(
+            [sum(each[1:], each[0]) for each in zip(*slopes, strict=True)], falling_rate(rate, step, steps)
+        )
         losses.append(np.mean(parts))
     return float(np.mean(losses[-1 - steps // 20 :]))

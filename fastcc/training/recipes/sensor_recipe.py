@@ -55,7 +55,9 @@ def teacher(bank: Bank, widths: tuple[int, int, int, int], steps: int, rng: np.r
 
     def gradients(indices: np.ndarray) -> tuple[float, list[np.ndarray]]:
         features = examples.features[indices].astype(np.float32)
-        loss = functools.partial(context_gradients.sensor_loss, examples.means[indices], examples.lights[indices])
+        loss = functools.partial(
+            context_gradients.sensor_loss, examples.means[indices], examples.lights[indices]
+        )
         features = mirrored(features) if indices[0] % 2 else features
         return context_gradients.gradients(network, features, bank.contexts(indices), loss)
 
@@ -72,14 +74,22 @@ def for_domain(network: Network, domain: str) -> Network:
 def take_lessons(bank: Bank, teachers: Sequence[Network]) -> None:
     """Move the bank's targets towards the teachers' mean answer."""
     examples, contexts = bank.examples, bank.contexts(slice(None))
-    outputs = np.mean([context_gradients.outputs_of(each, examples.features, contexts) for each in teachers], axis=0)
+    outputs = np.mean(
+        [context_gradients.outputs_of(each, examples.features, contexts) for each in teachers], axis=0
+    )
     taught = to_rgb(examples.means + OFFSET_UNIT * outputs[:, :2])
     targets = _TEACHERS_SHARE * taught + (1 - _TEACHERS_SHARE) * examples.lights
     examples.targets[:] = targets / np.linalg.norm(targets, axis=1, keepdims=True)
 
 
 def student(
-    bank: Bank, chosen: np.ndarray, start: Layers, steps: int, rng: np.random.Generator, rate: float = _RATE, prior: bool = True
+    bank: Bank,
+    chosen: np.ndarray,
+    start: Layers,
+    steps: int,
+    rng: np.random.Generator,
+    rate: float = _RATE,
+    prior: bool = True,
 ) -> Layers:
     """Learn the `chosen` examples. Without `prior` the mean colour is hidden, so every light is as likely."""
     layers, rows = Layers(*(array.copy() for array in start)), np.flatnonzero(chosen)
@@ -87,7 +97,9 @@ def student(
     def gradients(indices: np.ndarray) -> tuple[float, Layers]:
         examples = bank.examples.take(rows[indices])
         examples.contexts[:, 1:3] *= prior
-        return pixel_gradients.gradients(layers, examples._replace(features=examples.features.astype(np.float32)))
+        return pixel_gradients.gradients(
+            layers, examples._replace(features=examples.features.astype(np.float32))
+        )
 
     descend(layers, gradients, len(rows), steps, rng, rate, chunk=128)
     layers.hidden[:, 1:3] *= prior
