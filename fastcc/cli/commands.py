@@ -1,6 +1,9 @@
 """The `fastcc` group, and the two commands that take no files."""
 
+import itertools
 import logging
+import os
+import sys
 import time
 import warnings
 from pathlib import Path
@@ -10,8 +13,9 @@ import click
 
 from ..errors import FastccError
 from .learning import evaluate, train
+from .options import keep_existing, overwrite_option
 from .photos import balance, estimate
-from .terminal import printable
+from .terminal import abandon_output, printable
 
 
 class _Group(click.Group):
@@ -21,9 +25,19 @@ class _Group(click.Group):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         warnings.filterwarnings("ignore", module=r"PIL\.")
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            finally:
+                # A full disk may show only now.
+                sys.stdout.flush()
         except FastccError as error:
             raise click.ClickException(printable(error)) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            abandon_output()
+            cause = f"{error.filename or 'cannot write the output'}: {error.strerror or error}"
+            raise click.ClickException(printable(cause)) from error
 
 
 @click.group(
@@ -41,13 +55,17 @@ def commands() -> None:
     "-o",
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    default="fastcc-demo.png",
-    show_default=True,
+    help="Default: fastcc-demo.png, or the next free name.",
 )
-def demo(output: Path) -> None:
+@overwrite_option
+def demo(output: Path | None, overwrite: bool) -> None:
     """Correct two simulated scenes, and draw the result."""
     from .demo import run
 
+    if output is None:
+        names = (Path(f"fastcc-demo{f'-{n}' if n > 1 else ''}.png") for n in itertools.count(1))
+        output = next(name for name in names if overwrite or not os.path.lexists(name))
+    keep_existing(output, overwrite)
     run(output)
 
 

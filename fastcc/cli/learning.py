@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from ..models.registry import TRAINABLE
-from .options import frame_options, with_camera
+from .options import frame_options, keep_existing, overwrite_option, with_camera
 from .terminal import print_table, printable, progress, warn
 
 
@@ -28,7 +28,7 @@ def _settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
     return settings
 
 
-def _check_output(path: Path, suffixes: tuple[str, ...]) -> None:
+def _check_output(path: Path, suffixes: tuple[str, ...], overwrite: bool) -> None:
     """Before the long part. The suffix keeps a slip from replacing the labels or an image."""
     if path.suffix.lower() not in suffixes:
         raise click.UsageError(f"the name {printable(path)} should end in {suffixes[0]}")
@@ -36,6 +36,7 @@ def _check_output(path: Path, suffixes: tuple[str, ...]) -> None:
         raise click.UsageError(
             f"cannot write in {printable(path.parent)}; create it, or choose another folder"
         )
+    keep_existing(path, overwrite)
 
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -55,15 +56,22 @@ _set = click.option(
     default=True,
     help="Measure held-out error, by training once more for each fold.",
 )
+@overwrite_option
 @frame_options
 def train(
-    folder: str, output: Path, method: str, settings: dict[str, Any], validate: bool, **options: Any
+    folder: str,
+    output: Path,
+    method: str,
+    settings: dict[str, Any],
+    validate: bool,
+    overwrite: bool,
+    **options: Any,
 ) -> None:
     """Learn a camera from a folder of labelled images."""
     from .. import training
     from . import scoring
 
-    _check_output(output, (".npz",))
+    _check_output(output, (".npz",), overwrite)
     data = training.load_dataset(folder, **with_camera(**options))
     training.train(data, method, **settings).save(output)
     click.echo(printable(f"Trained {method} on {len(data)} images: {output}"))
@@ -91,6 +99,7 @@ def train(
 @_set
 @click.option("--report", type=_FILE, help="Write a self-contained page, NAME.html.")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
+@overwrite_option
 @frame_options
 def evaluate(
     folder: str,
@@ -100,6 +109,7 @@ def evaluate(
     settings: dict[str, Any],
     report: Path | None,
     as_json: bool,
+    overwrite: bool,
     **options: Any,
 ) -> None:
     """Compare models on a folder of labelled images."""
@@ -108,7 +118,7 @@ def evaluate(
     from . import scoring
 
     if report:
-        _check_output(report, (".html", ".htm"))
+        _check_output(report, (".html", ".htm"), overwrite)
     if settings and not (cross_validate or leave_camera_out):
         raise click.UsageError("--set is for training: add --cross-validate or --leave-camera-out")
     if not (models or cross_validate or leave_camera_out):

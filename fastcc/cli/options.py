@@ -1,14 +1,20 @@
 """Options that several commands share."""
 
 import contextlib
+import os
 import re
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ..errors import FastccError
+from .terminal import warn
+
+_WATCH_SECONDS = 2
 
 
 class Numbers(click.ParamType):
@@ -44,6 +50,8 @@ def _together(*decorators: Callable) -> Callable:
     return apply
 
 
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
+
 frame_options = _together(
     click.option(
         "--encoding",
@@ -73,6 +81,14 @@ batch_options = _together(
         help="Use the light on this gray card, in the reference or else the first file, for every file.",
     ),
     click.option("--light", type=Numbers(3), metavar="R,G,B", help="Use this linear light for every file."),
+    click.option("--kelvin", type=float, metavar="K", help="Use a light of this temperature for every file."),
+    click.option(
+        "--tint", type=float, metavar="DUV", help="That light's tint: positive is green, as in estimate."
+    ),
+    click.option(
+        "--region", type=Numbers(4), metavar="X,Y,W,H", help="Estimate from this part of each picture."
+    ),
+    click.option("--mask", type=click.Path(), help="Estimate from where this picture is white."),
     click.option(
         "--smooth",
         type=click.IntRange(1),
@@ -82,6 +98,12 @@ batch_options = _together(
     ),
     frame_options,
     click.option("-r", "--recursive", is_flag=True, help="Include subfolders."),
+    click.option(
+        "--exclude",
+        multiple=True,
+        metavar="PATTERN",
+        help="Leave out such files or folders, as in '*.png'. Repeat it for more.",
+    ),
     click.option(
         "-j",
         "--jobs",
@@ -97,6 +119,8 @@ batch_options = _together(
 
 def with_camera(tuning: str | None, matrix: tuple[float, ...] | None, **others: Any) -> dict[str, Any]:
     """A command's options, with the two ways to give a camera turned into `camera`."""
+    if not (tuning or matrix):
+        return {**others, "camera": None}
     from ..colour.camera import Camera
 
     if tuning and matrix:
@@ -119,6 +143,36 @@ def chosen_executor(jobs: int | None, scheduler: str | None) -> Iterator[Executo
         client = Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FastccError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
-    with client:
+    with client, _watching_workers(client, scheduler):
         # Not pure: a file may have changed since the cluster last saw its name.
         yield client.get_executor(pure=False)
+
+
+@contextlib.contextmanager
+def _watching_workers(client: Any, scheduler: str) -> Iterator[None]:
+    """Say whenever a cluster is left with no workers. Some start them on demand, so the run waits."""
+    finished = threading.Event()
+
+    def watch() -> None:
+        had_workers = True
+        # The jobs report a scheduler that is lost.
+        with contextlib.suppress(Exception):
+            while True:
+                has_workers = bool(client.nthreads())
+                if had_workers and not has_workers:
+                    warn(f"The Dask cluster at {scheduler} has no workers. Waiting for one; Ctrl-C stops.")
+                had_workers = has_workers
+                if finished.wait(_WATCH_SECONDS):
+                    return
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+def keep_existing(path: Path, overwrite: bool) -> None:
+    """For a command that writes one file, before its work."""
+    if os.path.lexists(path) and not overwrite:
+        raise FastccError(f"{path} exists; choose another name, or pass --overwrite")

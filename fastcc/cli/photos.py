@@ -5,16 +5,18 @@ import csv
 import gc
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..io.formats import WRITABLE
 from .options import batch_options, chosen_executor, with_camera
-from .terminal import print_table, printable, progress, warn
+from .summary import Summary, passed_over
+from .terminal import above_bar, print_table, printable, progress, warn
 
 if TYPE_CHECKING:
-    from ..io.batch.jobs import Outcome
+    from ..io.batch import Outcome
 
 _MAP_CELLS = 8
 
@@ -25,10 +27,12 @@ _MAP_CELLS = 8
 @click.option("--csv", "as_csv", is_flag=True, help="Comma-separated values.")
 def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
     """Print the light in each picture."""
+    from ..io.batch import start_estimating
+
     if as_json and as_csv:
         raise click.UsageError("give --json or --csv, not both")
     show = _print_json if as_json else _print_csv if as_csv else _print_rows
-    _run(_batch_api().start_estimating, options, lambda outcomes: show(map(_record, outcomes)))
+    run_batch(start_estimating, options, lambda outcomes: show(map(_record, outcomes)))
 
 
 @click.command()
@@ -37,62 +41,73 @@ def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
 )
 @batch_options
 @click.option(
-    "--format",
-    type=click.Choice(["jpg", "jpeg", "png", "tif", "tiff"], case_sensitive=False),
-    help="Default: each file's own, and 16-bit TIFF for RAW.",
+    "--strength",
+    type=click.FloatRange(0, 1),
+    default=1.0,
+    help="From 0, which changes nothing, to 1, the default.",
 )
 @click.option(
-    "--quality", type=click.IntRange(1, 100), default=95, metavar="N", help="Of JPEG output. Default: 95."
+    "--format",
+    type=click.Choice([suffix[1:] for suffix in WRITABLE], case_sensitive=False),
+    help="Default: each file's own, 16-bit TIFF for RAW, and JPEG for HEIC.",
+)
+@click.option(
+    "--quality",
+    type=click.IntRange(1, 100),
+    default=95,
+    metavar="N",
+    help="Of JPEG and AVIF output. Default: 95.",
 )
 @click.option("--compare", is_flag=True, help="Also write before-and-after pictures, in a subfolder.")
-@click.option("--overwrite", is_flag=True, help="Allow replacing inputs, and files not made from them.")
+@click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Allow replacing inputs, edited outputs, and files not made from the inputs.",
+)
+@click.option("-n", "--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
 def balance(**options: Any) -> None:
     """Correct each picture. Run it again to resume."""
+    from ..io.batch import start_balancing
 
-    def summarise(outcomes: Iterator["Outcome"]) -> None:
-        skipped = [outcome.skipped for outcome in outcomes]
-        done = f", {sum(skipped)} already done" if any(skipped) else ""
-        click.echo(f"{skipped.count(False)} corrected{done}: {printable(options['output'])}")
-
-    _run(_batch_api().start_balancing, options, summarise)
+    summary = Summary(options["output"], options["dry_run"])
+    run_batch(start_balancing, options, summary.show)
 
 
-def _batch_api() -> Any:
-    """Numba's import makes many lasting objects. Never scanning them saves a third of start-up."""
-    gc.disable()
-    try:
-        from ..io import batch
-
-        gc.freeze()
-        return batch
-    finally:
-        gc.enable()
-
-
-def _run(
+def run_batch(
     start: Callable[..., Any], options: dict[str, Any], show: Callable[[Iterator["Outcome"]], None]
 ) -> None:
     """Show the good outcomes, name the bad ones on stderr, and fail at the end if there were any."""
     failures = 0
 
-    def good(bar: Any) -> Iterator["Outcome"]:
+    def good(outcomes: Iterable["Outcome"]) -> Iterator["Outcome"]:
         nonlocal failures
-        for outcome in bar:
+        for outcome in outcomes:
             if outcome.error or outcome.note:
-                bar.clear()
                 warn(outcome.error or f"{outcome.source}: {outcome.note}")
             failures += bool(outcome.error)
             if not outcome.error:
                 yield outcome
 
-    with (
-        chosen_executor(options.pop("jobs"), options.pop("scheduler")) as executor,
-        contextlib.closing(start(executor=executor, **with_camera(**options))) as batch,
-        progress(batch, "file") as bar,
-    ):
-        show(good(bar))
+    with chosen_executor(options.pop("jobs"), options.pop("scheduler")) as executor:
+        with _lasting_objects():
+            run = start(executor=executor, **with_camera(**options))
+        with contextlib.closing(run):
+            show(good(progress(run, "file")))
+    if run.passed_over:
+        warn(passed_over(run.passed_over))
     if failures:
-        raise click.ClickException(f"{failures} of {len(batch)} failed")
+        raise click.ClickException(f"{failures} of {len(run)} failed")
+
+
+@contextlib.contextmanager
+def _lasting_objects() -> Iterator[None]:
+    """Numba's import makes many. Never scanning them saves a third of start-up."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 def _record(outcome: "Outcome") -> dict[str, Any]:
@@ -104,6 +119,7 @@ def _record(outcome: "Outcome") -> dict[str, Any]:
         "gains": light.gains.tolist(),
         "error": light.error,
         "cct": light.cct,
+        "tint": light.tint,
         "valid": light.valid,
         "encoding": light.encoding,
     }
@@ -133,12 +149,14 @@ def _columns(record: dict[str, Any], digits: int) -> dict[str, Any]:
         "cct": "" if record["cct"] is None else round(record["cct"]),
         "valid": "yes" if record["valid"] else "no",
         "encoding": record["encoding"] or "",
+        "tint": "" if record["tint"] is None else f"{record['tint']:.4f}",
     }
 
 
 def _print_json(records: Iterator[dict[str, Any]]) -> None:
     for record in records:
-        _above_bar(click.echo, json.dumps(record))
+        with above_bar():
+            click.echo(json.dumps(record))
 
 
 def _print_csv(records: Iterator[dict[str, Any]]) -> None:
@@ -148,16 +166,10 @@ def _print_csv(records: Iterator[dict[str, Any]]) -> None:
         # A spreadsheet runs a cell that starts with = + - or @. With ./ it is text, and still a path.
         name = printable(row["file"])
         row["file"] = f"./{name}" if name.startswith(("=", "+", "-", "@", " ")) else name
-        _above_bar(writer.writerows, [row.values()] if index else [row.keys(), row.values()])
+        with above_bar():
+            writer.writerows([row.values()] if index else [row.keys(), row.values()])
 
 
 def _print_rows(records: Iterator[dict[str, Any]]) -> None:
     if rows := [_columns(record, 3) for record in records]:
         print_table(list(rows[0]), [list(row.values()) for row in rows])
-
-
-def _above_bar(write: Callable[[Any], Any], content: Any) -> None:
-    from tqdm import tqdm
-
-    with tqdm.external_write_mode() if sys.stdout.isatty() else contextlib.nullcontext():
-        write(content)

@@ -11,13 +11,13 @@ from ..frames.sampling import sample
 from ..light import Light
 
 
-def card_mask(frame: Frame, rectangle: Sequence[float]) -> np.ndarray:
+def card_mask(frame: Frame, rectangle: Sequence[float], name: str = "gray card") -> np.ndarray:
     """(H, W) booleans, True inside (x, y, width, height)."""
     fits = len(rectangle) == 4 and all(float(value).is_integer() and value >= 0 for value in rectangle)
     x, y, width, height = map(int, rectangle) if fits else (0, 0, 0, 0)
     if not (0 < width <= frame.width - x and 0 < height <= frame.height - y):
         raise FastccError(
-            f"the gray card must be x, y, width and height in whole pixels, inside the upright "
+            f"the {name} must be x, y, width and height in whole pixels, inside the upright "
             f"{frame.width}×{frame.height} picture; got {', '.join(f'{value:g}' for value in rectangle)}"
         )
     mask = np.zeros((frame.height, frame.width), bool)

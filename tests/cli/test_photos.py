@@ -85,6 +85,7 @@ def test_bad_files_are_named_and_the_rest_go_on(run, folder, tmp_path):
             "phone.heic: it is not a",
             "missing.jpg: No such",
             "empty: it holds no",
+            "Skipped: 1 .txt",
             "4 of 7",
         ]
         assert all(cause in line for cause, line in zip(causes, lines, strict=True))

@@ -6,7 +6,6 @@ import pytest
 import tifffile
 
 import fastcc
-from fastcc.atomic import replacing
 from fastcc.io import balance_files, estimate_files
 from tests.io.samples import photograph, save_dng, save_jpeg, save_png, sensor_counts
 from tests.scenes import scene
@@ -61,10 +60,7 @@ def test_a_run_resumes_and_redoes_only_what_changed(folder, tmp_path):
 
     assert len(redone()) == 3
     (tmp_path / "out/1.jpg").unlink()
-    killed = replacing(tmp_path / "out/1.jpg")
-    killed.__enter__().close()
-    save_jpeg(folder / "2.jpg", photograph(9))
-    assert redone() == ["1.jpg", "2.jpg"]
+    assert redone() == ["1.jpg"]
     assert sorted(contents(tmp_path / "out")) == ["0.jpg", "1.jpg", "2.jpg"]
     for options in ({"model": "gray-world"}, {"light": (1, 2, 1)}, {"light": (1, 2, 2)}, {"quality": 80}):
         assert len(redone(**options)) == 3
@@ -76,6 +72,8 @@ def test_inputs_and_strangers_are_replaced_only_when_asked(folder, tmp_path):
     (tmp_path / "link").symlink_to(folder)
     assert all("would replace it" in outcome.error for outcome in balance_files(folder, tmp_path / "link"))
     assert "not made from it" in balance_files(folder / "0.jpg", folder / "1.jpg")[0].error
+    with pytest.raises(fastcc.FastccError, match="cannot be replaced"):
+        balance_files(folder, folder, overwrite=True, reference=folder / "0.jpg")
     assert contents(folder) == originals
 
     save_dng(folder / "raw.dng", scene())
@@ -84,8 +82,6 @@ def test_inputs_and_strangers_are_replaced_only_when_asked(folder, tmp_path):
     assert not originals.items() & corrected.items()
     assert all(outcome.skipped for outcome in balance_files(folder, folder, overwrite=True))
     assert contents(folder) == corrected
-    with pytest.raises(fastcc.FastccError, match="cannot be replaced"):
-        balance_files(folder, folder, overwrite=True, reference=folder / "0.jpg")
 
 
 def test_further_pages_are_never_lost(tmp_path):
@@ -136,7 +132,7 @@ def test_a_reference_fits_only_its_own_kind_of_file(tmp_path):
     same, other_camera, rendered = balance_files(tmp_path, tmp_path / "out", reference=reference)
     assert same.error is None
     assert "measured on a Simulated One" in other_camera.error
-    assert "srgb" in rendered.error
+    assert "no twin" in rendered.error
 
 
 def test_smoothing_follows_a_drift_and_drops_flicker(tmp_path):

@@ -1,150 +1,97 @@
-"""The work on one file. Everything here can be pickled and sent to another machine."""
+"""The work on one file, whatever its kind. Everything here can be pickled and sent to another machine."""
 
-import dataclasses
-from collections.abc import Callable
-from dataclasses import dataclass
+import contextlib
+import shutil
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ...colour.camera import Camera
+from ... import atomic
 from ...errors import FastccError
-from ...estimation import estimate
-from ...light import Light
-from ...maps.estimation import estimate_map
-from ...maps.field import Field
-from ...models import ModelLike, load_model
-from ..cards import card_light
-from ..photo import Photo
-from ..previews import preview, sheet
-from ..reading import read
-from ..writing import write
-from . import outputs
+from ..formats import GrayImageError
+from . import outputs, stamps
+from .kinds import format_of, kind_of
+from .outcomes import ALREADY_CORRECTED, COPIED, CORRECTED, DONE, KEPT, Outcome, skipping
+from .outputs import Output, Target
 
-COMPARISONS = "before-after"
-_COMPARISON_SIDE = 800
+if TYPE_CHECKING:
+    from .estimating import Estimating
 
 
-class Outcome(NamedTuple):
-    """What became of one file. `error` names it and the cause. `skipped`: `output` was up to date."""
-
-    source: Path
-    light: Light | Field | None = None
-    output: Path | None = None
-    error: str | None = None
-    skipped: bool = False
-    note: str | None = None
-
-
-@dataclass(frozen=True)
-class Estimating:
-    """How to read a file and find its light. A fixed `light` was measured on `light_camera`."""
-
-    model: ModelLike = "default"
-    local: bool = False
-    light: Any = None
-    light_camera: str | None = None
-    encoding: str | None = None
-    black: Any = None
-    white: float | None = None
-    camera: Camera | None = None
-
-    def read(self, path: Path) -> Photo:
-        return read(path, encoding=self.encoding, black=self.black, white=self.white, camera=self.camera)
-
-    def find_light(self, photo: Photo) -> Light | Field:
-        if self.local:
-            return estimate_map(photo, self.model)
-        if self.light is None:
-            return estimate(photo, self.model)
-        name = photo.shot.camera_name
-        if photo.encoding == "camera" and name and self.light_camera not in (None, name):
-            raise FastccError(f"it is from a {name}, but the light was measured on a {self.light_camera}")
-        return self.light
-
-    def measured(self, reference: Path, card: Any) -> "Estimating":
-        """The same, with the light of this file, or of a gray card in it, for every file."""
-        photo = self.read(reference)
-        bare_encoding = load_model(self.model).encoding
-        try:
-            light: Any = self.find_light(photo) if card is None else card_light(photo, card, bare_encoding)
-            if not light.valid:
-                raise FastccError("it is black or clipped throughout; choose another reference")
-        except FastccError as error:
-            raise FastccError(f"{reference}: {error}") from error
-        return dataclasses.replace(self, light=light, light_camera=photo.shot.camera_name)
-
-    def digest(self) -> bytes:
-        """Changes when the result could, even if a model's file keeps its name."""
-        matrix = self.camera.to_reference.tobytes() if self.camera else b""
-        settings = repr((self.local, self.encoding, self.black, self.white))
-        return outputs.digest(settings.encode() + load_model(self.model).digest() + matrix)
-
-
-@dataclass(frozen=True)
-class Writing:
+class Writing(NamedTuple):
     quality: int
     compare: bool
     overwrite: bool
-    settings: bytes
+    dry_run: bool
 
 
-def estimate_file(source: Path, estimating: Estimating) -> Outcome:
-    return _guarded(source, lambda: Outcome(source, estimating.find_light(estimating.read(source))))
+def estimate_file(source: Path, estimating: "Estimating") -> Outcome:
+    return kind_of(source).jobs().estimate(source, estimating)
 
 
-def balance_file(source: Path, target: Path, estimating: Estimating, writing: Writing) -> Outcome:
-    return _guarded(source, lambda: _balance(source, target, estimating, writing))
-
-
-def _guarded(source: Path, work: Callable[[], Outcome]) -> Outcome:
+def balance_file(source: Path, target: Target, estimating: "Estimating", writing: Writing) -> Outcome:
+    version = _version(source)
+    if not source.is_file():
+        raise FastccError("it is not a file")
+    if stamps.read_stamp(source):
+        if (target.named and not outputs.same_file(source.parent, target.path.parent)) or target.fixed:
+            return _copy(source, target, writing, "fastcc has already corrected it")
+        return skipping(source, source, ALREADY_CORRECTED)
     try:
-        return work()
-    except FastccError as error:
-        return Outcome(source, error=str(error).removeprefix(f"{source}: "))
-    except MemoryError:
-        return Outcome(source, error="there is not enough memory; use fewer jobs")
-    except OSError as error:
-        other = f"{error.filename}: " if error.filename and error.filename != str(source) else ""
-        return Outcome(source, error=f"{other}{error.strerror or error}")
+        return _correct(source, version, target, estimating, writing)
+    except GrayImageError as error:
+        return _copy(source, target, writing, str(error).removeprefix(f"{source}: "))
 
 
-def _balance(source: Path, target: Path, estimating: Estimating, writing: Writing) -> Outcome:
-    fixed = estimating.light and (estimating.light.gains.round(5).tolist(), estimating.light.encoding)
-    stamp = outputs.stamp_for(source, outputs.digest(writing.settings + repr(fixed).encode()))
-    if outputs.is_finished(source, target, stamp, writing.overwrite):
-        return Outcome(source, output=target, skipped=True)
-    photo = estimating.read(source)
-    note = None
-    if photo.metadata.pictures > 1:
-        if outputs.same_file(source, target):
-            raise FastccError(
-                f"it holds {photo.metadata.pictures} pictures, and only the first would be kept"
-            )
-        note = f"only the first of its {photo.metadata.pictures} pictures was corrected"
-    light = estimating.find_light(photo)
-    corrected = photo.balanced(light, reuse=not writing.compare)
-    corrected.metadata = dataclasses.replace(corrected.metadata, stamp=bytes(stamp))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # The output comes last, since it is what marks this file as finished.
-    if writing.compare:
-        _compare(photo, corrected, source, target.parent / COMPARISONS / f"{target.name}.jpg", stamp, writing)
-    write(target, corrected, quality=writing.quality)
-    return Outcome(source, light, target, note=note)
-
-
-def _compare(
-    before: Photo, after: Photo, source: Path, target: Path, stamp: outputs.Stamp, writing: Writing
-) -> None:
-    if outputs.is_finished(source, target, stamp, writing.overwrite):
-        return
-    caption = "Before"
-    if before.raw_path is not None:
-        from ..developing import develop
-
-        before, caption = develop(before, None, half_size=before.width > 3 * _COMPARISON_SIDE), "As shot"
-    page = Photo(
-        sheet([[(caption, preview(before, _COMPARISON_SIDE)), ("After", preview(after, _COMPARISON_SIDE))]])
+def _correct(
+    source: Path, version: tuple, target: Target, estimating: "Estimating", writing: Writing
+) -> Outcome:
+    in_place = outputs.same_file(source, target.path)
+    stamp = stamps.Stamp(stamps.identify(source), stamps.IN_PLACE if in_place else target.settings)
+    path, verdict = outputs.settle(source, target, stamp)
+    if verdict in (DONE, KEPT):
+        return _left(source, path, verdict)
+    with contextlib.nullcontext() if writing.dry_run else outputs.staging(path) as staged:
+        output = Output(path, staged, stamp, in_place)
+        outcome = kind_of(source).jobs().balance(source, output, estimating, writing)
+        if staged:
+            stamps.seal(staged, stamp)
+            if _version(source) != version:
+                # Another run may have corrected it in place.
+                if stamps.read_stamp(source):
+                    return skipping(source, source, ALREADY_CORRECTED)
+                raise FastccError("it changed while it was being corrected; run again")
+            path, verdict = outputs.settle(source, target, stamp, staged)
+    return (
+        _left(source, path, verdict)
+        if verdict in (DONE, KEPT)
+        else outcome._replace(output=path, action=CORRECTED)
     )
-    page.metadata = dataclasses.replace(page.metadata, stamp=bytes(stamp))
-    target.parent.mkdir(exist_ok=True)
-    write(target, page)
+
+
+def _copy(source: Path, target: Target, writing: Writing, reason: str) -> Outcome:
+    """A file that needs no correction goes to the output as it is."""
+    beside = not target.fixed and outputs.same_file(source.parent, target.path.parent)
+    if beside or outputs.same_file(source, target.path):
+        return skipping(source, source, DONE)
+    if target.copy:
+        return skipping(source, target.copy, DONE)
+    if format_of(source.suffix) != format_of(target.path.suffix):
+        if target.fixed:
+            raise FastccError(f"{reason}, and a copy cannot be a {target.path.suffix} file")
+        target = target._replace(path=target.path.with_name(source.name), forced=False)
+    path, _ = outputs.settle(source, target, None)
+    if not writing.dry_run:
+        with outputs.staging(path) as staged, atomic.explained(path):
+            shutil.copyfile(source, staged)
+            path, _ = outputs.settle(source, target, None, staged)
+    return Outcome(source, output=path, note=f"{reason}, so it is copied", action=COPIED)
+
+
+def _left(source: Path, path: Path, verdict: str) -> Outcome:
+    note = f"{path} has been edited, so it is kept; --overwrite makes it again"
+    return skipping(source, path, verdict, note if verdict == KEPT else None)
+
+
+def _version(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns

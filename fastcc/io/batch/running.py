@@ -1,48 +1,27 @@
 """Many files at once, on any `concurrent.futures` executor."""
 
-import collections
-import contextlib
 import dataclasses
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Generator, Iterable
+from concurrent.futures import Executor
 from pathlib import Path
-from typing import Any
-
-from numpy.typing import ArrayLike
+from typing import TYPE_CHECKING, Any
 
 from ...atomic import remove_partials
-from ...colour.camera import Camera
 from ...errors import FastccError
-from ...frames.frame import check_encoding
-from ...light import Light
-from ...models import BUNDLED, ModelLike, load_model
-from ..formats import PICTURE_SUFFIXES, WRITABLE
-from ..writing import check_quality
-from . import outputs
-from .jobs import Estimating, Outcome, Writing, balance_file, estimate_file
-from .listing import Entry, Paths, list_pictures
-from .series import smoothed
+from . import stamps
+from .jobs import Writing, balance_file, estimate_file
+from .kinds import KINDS, format_of, is_known
+from .listing import Entry, Paths, list_pictures, sequences
+from .options import LightOptions
+from .outcomes import Outcome, Run
+from .outputs import COMPARISONS, Target, same_file
+from .planning import Planner, sort_out_outputs
+from .pool import Identities, run_jobs
 
-# Tasks hold only names until they run, so this can be enough for a cluster and still cost no memory.
-_QUEUED = 1024
-
-
-class Batch:
-    """The outcomes of a run, in the files' order. The work happens as they are iterated over."""
-
-    def __init__(self, count: int, outcomes: Generator[Outcome, None, None]) -> None:
-        self._count, self._outcomes = count, outcomes
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __iter__(self) -> Iterator[Outcome]:
-        return self._outcomes
-
-    def close(self) -> None:
-        """Cancel the files that have not been started."""
-        self._outcomes.close()
+if TYPE_CHECKING:
+    from .estimating import Estimating
 
 
 def estimate_files(
@@ -50,26 +29,39 @@ def estimate_files(
     *,
     executor: Executor | None = None,
     recursive: bool = False,
-    smooth: int = 1,
+    exclude: str | Iterable[str] = (),
     **options: Any,
 ) -> list[Outcome]:
     """The light of each picture in these files and folders. A bad file's `Outcome` has an `error`.
 
     executor: runs the files; by default, a thread for each core.
+    recursive: include subfolders.
+    exclude: patterns of files and folders to leave out, such as "*.png".
+    model, local: as for `estimate`, or `estimate_map` if `local`.
+    region, mask: estimate only within (x, y, width, height), or where a picture file or array is white.
     smooth: steady a numbered sequence over this many frames.
-    options: `model`; `local`; one light for all, as `light`, `reference` or `card`; and those of `read`.
+    light; kelvin and tint; reference and card: ways to give one light for all.
+    encoding, black, white, camera: as for `read`.
+
+    >>> estimate_files("missing.jpg")[0].error
+    'missing.jpg: No such file or directory'
     """
-    return list(start_estimating(paths, executor=executor, recursive=recursive, smooth=smooth, **options))
+    return list(start_estimating(paths, executor=executor, recursive=recursive, exclude=exclude, **options))
 
 
 def balance_files(paths: Paths, output: str | os.PathLike[str], **options: Any) -> list[Outcome]:
     """Correct each picture into the folder `output`, or one picture into a file. Finished files are skipped.
 
     Takes the options of `estimate_files`, and:
-    format: "jpg", "png" or "tif". By default each file keeps its own, and RAW becomes TIFF.
-    quality: of JPEG output.
+    strength: from 0, which changes nothing, to 1.
+    format: such as "jpg". By default each file keeps its own, RAW becomes TIFF and HEIC becomes JPEG.
+    quality: of JPEG and AVIF output.
     compare: also write before-and-after pictures, in a subfolder.
-    overwrite: allow replacing inputs, and files that were not made from them.
+    overwrite: allow replacing inputs, edited outputs, and files that were not made from the inputs.
+    dry_run: report all the same, but write nothing.
+
+    >>> balance_files("missing.jpg", "corrected", strength=0.7, dry_run=True)[0].error
+    'missing.jpg: No such file or directory'
     """
     return list(start_balancing(paths, output, **options))
 
@@ -79,12 +71,16 @@ def start_estimating(
     *,
     executor: Executor | None = None,
     recursive: bool = False,
-    smooth: int = 1,
+    exclude: str | Iterable[str] = (),
     **options: Any,
-) -> Batch:
+) -> Run:
     """`estimate_files`, yielding each outcome as it is ready."""
-    entries = list_pictures(paths, recursive)
-    return Batch(len(entries), _estimated(entries, _estimating(entries, smooth, **options), smooth, executor))
+    if "strength" in options:
+        raise FastccError("strength is for correcting; an estimate has none")
+    choices, passed_over = LightOptions(**options), Counter[str]()
+    entries = list_pictures(paths, recursive, exclude, passed_over=passed_over)
+    estimating = _estimating(choices, choices.references(entries))
+    return Run(len(entries), _estimated(entries, estimating, executor), passed_over)
 
 
 def start_balancing(
@@ -93,149 +89,116 @@ def start_balancing(
     *,
     executor: Executor | None = None,
     recursive: bool = False,
-    smooth: int = 1,
+    exclude: str | Iterable[str] = (),
     format: str | None = None,
     quality: int = 95,
     compare: bool = False,
     overwrite: bool = False,
+    dry_run: bool = False,
     **options: Any,
-) -> Batch:
+) -> Run:
     """`balance_files`, yielding each outcome as it is ready."""
-    check_quality(quality)
-    entries = outputs.without_earlier_outputs(
-        list_pictures(paths, recursive, Path(output).resolve()), Path(output)
-    )
-    estimating = _estimating(entries, smooth, **options)
-    targets = _targets(entries, os.fspath(output), format, overwrite)
-    if overwrite:
-        _refuse_unrepeatable(
-            targets, smooth, _reference(entries, options.get("reference"), options.get("card"))
-        )
-    remove_partials(targets.values())
-    writing = Writing(quality, compare, overwrite, estimating.digest() + repr((quality, compare)).encode())
+    choices, passed_over, identities = LightOptions(**options), Counter[str](), Identities(executor)
+    listed = list_pictures(paths, recursive, exclude, Path(output), passed_over)
+    entries, corrected = sort_out_outputs(listed, identities)
+    passed_over["earlier output"] += len(listed) - len(entries)
+    originals = [entry for entry in entries if not entry.error and entry.path not in corrected]
+    references = choices.references(originals)
+
+    common = stamps.digest(choices.digest(references) + repr((quality, compare)).encode())
+    settings = dict.fromkeys((entry.path for entry in entries), common)
+    # A frame's light then depends on the others.
+    for sequence in sequences(entry.path for entry in originals) if choices.smooth > 1 else ():
+        frames = identities.of(sequence).values()
+        settings |= dict.fromkeys(sequence, stamps.digest(common + b"".join(filter(None, frames))))
+    planner = Planner((entry.path for entry in listed), settings, overwrite, identities)
+    plan = _plan(planner, entries, corrected, os.fspath(output), format)
+    targets = {source: target for source, target in plan.items() if isinstance(target, Target)}
+    _refuse_unrepeatable(targets, choices.smooth, references)
+
+    # A finished folder needs no model, no decoder and no Numba.
+    estimating = _estimating(choices, references, quality) if targets else None
+    if not dry_run:
+        places = (step.path if isinstance(step, Target) else step.output for step in plan.values())
+        folders = {path.parent for path in places if path}
+        remove_partials(folders | {folder / COMPARISONS for folder in folders if compare})
+    writing = Writing(quality, compare, overwrite, dry_run)
 
     def outcomes() -> Generator[Outcome, None, None]:
-        lights = (
-            {o.source: o.light for o in _estimated(entries, estimating, smooth, executor)}
-            if smooth > 1
-            else {}
-        )
+        lights: dict[Path, Any] = {}
+        if estimating and choices.smooth > 1:
+            needed = {
+                path for run in sequences(e.path for e in originals) if targets.keys() & run for path in run
+            }
+            frames = [entry for entry in originals if entry.path in needed]
+            lights = {each.source: each.light for each in _estimated(frames, estimating, executor)}
 
-        def arguments(path: Path) -> tuple:
-            own = dataclasses.replace(estimating, light=lights[path]) if lights else estimating
-            return targets[path].absolute(), own, writing
+        def arguments(source: Path) -> tuple | Outcome:
+            if isinstance(step := plan[source], Outcome):
+                return step
+            assert estimating is not None
+            own = dataclasses.replace(estimating, light=lights[source]) if source in lights else estimating
+            return (
+                step._replace(path=step.path.absolute(), copy=step.copy and step.copy.absolute()),
+                own,
+                writing,
+            )
 
-        yield from _run(balance_file, entries, arguments, executor)
+        for outcome in run_jobs(balance_file, entries, arguments, executor):
+            yield outcome._replace(output=outcome.output and outcome.output.absolute())
 
-    return Batch(len(entries), outcomes())
-
-
-def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _estimating(
-    entries: list[Entry],
-    smooth: int,
-    *,
-    model: ModelLike = "default",
-    local: bool = False,
-    light: Light | ArrayLike | None = None,
-    reference: str | os.PathLike[str] | None = None,
-    card: Sequence[int] | None = None,
-    encoding: str | None = None,
-    black: ArrayLike | None = None,
-    white: float | None = None,
-    camera: Camera | None = None,
-) -> Estimating:
-    if not isinstance(smooth, int) or smooth < 1:
-        raise FastccError(f"smooth must be a number of frames, at least 1; got {smooth!r}")
-    source = _reference(entries, reference, card)
-    if local + (smooth > 1) + (light is not None) + (source is not None) > 1:
-        raise FastccError("choose one of local, smooth, light, and reference or card: each decides the light")
-    load_model(model)
-    # A worker may have another current folder.
-    if isinstance(model, (str, os.PathLike)) and model not in BUNDLED:
-        model = Path(model).absolute()
-    if light is not None and not isinstance(light, Light):
-        light = Light.from_rgb(light)
-    estimating = Estimating(model, local, light, None, check_encoding(encoding), black, white, camera)
-    return estimating if source is None else estimating.measured(source, card)
+    return Run(len(entries), outcomes(), +passed_over)
 
 
-def _reference(entries: list[Entry], reference: str | os.PathLike[str] | None, card: Any) -> Path | None:
-    if reference is not None:
-        return Path(reference)
-    return entries[0].path if entries and card is not None else None
+def _estimating(options: LightOptions, references: list[Path], quality: int = 95) -> "Estimating":
+    from ..writing import check_quality
+    from .estimating import Estimating
+
+    check_quality(quality)
+    return Estimating.of(options, references)
 
 
-def _targets(entries: list[Entry], output: str, format: str | None, overwrite: bool) -> dict[Path, Path]:
+def _plan(
+    planner: Planner, entries: list[Entry], corrected: set[Path], output: str, format: str | None
+) -> dict[Path, Target | Outcome]:
     suffix = None if format is None else f".{format.lower().lstrip('.')}"
-    if suffix is not None and suffix not in WRITABLE:
-        raise FastccError(f"cannot write the format {format!r}; use jpg, png or tif")
+    if suffix is not None and format_of(suffix) is None:
+        known = ", ".join(name[1:] for kind in KINDS for name in kind.writable)
+        raise FastccError(f"cannot write the format {format!r}; use one of {known}")
     place = Path(output)
-    if place.is_dir() or output.endswith(("/", os.sep)) or place.suffix.lower() not in PICTURE_SUFFIXES:
+    if place.is_dir() or output.endswith(("/", os.sep)) or not is_known(place):
         if place.exists() and not place.is_dir():
             raise FastccError(f"{place} is a file; name a folder for the output")
-        return outputs.plan_targets(entries, place, suffix, overwrite)
+        return planner.to_folder([entry for entry in entries if not entry.error], corrected, place, suffix)
     if len(entries) != 1:
         raise FastccError(f"{place} names one file, but there are {len(entries)} pictures; name a folder")
-    if suffix is not None and WRITABLE[suffix] != WRITABLE.get(place.suffix.lower()):
+    if suffix is not None and format_of(suffix) != format_of(place.suffix):
         raise FastccError(f"{place} does not match the format {format!r}; give only one of them")
-    return {entries[0].path: place}
+    return planner.to_file(entries[0].path, place)
 
 
-def _refuse_unrepeatable(targets: dict[Path, Path], smooth: int, reference: Path | None) -> None:
+def _refuse_unrepeatable(targets: dict[Path, Target], smooth: int, references: list[Path]) -> None:
     """A resumed run would take its light from files that are already corrected."""
     for source, target in targets.items():
-        if (smooth > 1 and outputs.same_file(source, target)) or (
-            reference and outputs.same_file(reference, target)
-        ):
+        deciders = [*references, source] if smooth > 1 else references
+        alone = len(targets) == 1 and same_file(source, target.path)
+        if target.forced and not alone and any(same_file(path, target.path) for path in deciders):
             raise FastccError(
-                f"{target} decides other files' light, so it cannot be replaced; choose another output"
+                f"{target.path} decides other files' light, so it cannot be replaced; choose another output"
             )
 
 
 def _estimated(
-    entries: list[Entry], estimating: Estimating, smooth: int, executor: Executor | None
+    entries: list[Entry], estimating: "Estimating", executor: Executor | None
 ) -> Generator[Outcome, None, None]:
-    outcomes = _run(estimate_file, entries, lambda _: (estimating,), executor)
-    if smooth == 1:
+    outcomes = run_jobs(estimate_file, entries, lambda _: (estimating,), executor)
+    if estimating.smooth == 1:
         yield from outcomes
         return
-    finished = list(outcomes)
-    lights = smoothed({o.source: o.light for o in finished if isinstance(o.light, Light)}, smooth)
-    yield from (outcome._replace(light=lights.get(outcome.source)) for outcome in finished)
+    from .series import smoothed
 
-
-def _run(
-    job: Callable[..., Outcome],
-    entries: Iterable[Entry],
-    arguments: Callable[[Path], tuple],
-    executor: Executor | None,
-) -> Generator[Outcome, None, None]:
-    pending: collections.deque[tuple[Entry, Future | None]] = collections.deque()
-    with contextlib.nullcontext(executor) if executor else ThreadPoolExecutor(all_cores()) as pool:
-        try:
-            for entry in entries:
-                future = (
-                    None if entry.error else pool.submit(job, entry.path.absolute(), *arguments(entry.path))
-                )
-                pending.append((entry, future))
-                if len(pending) >= _QUEUED:
-                    yield _outcome(*pending.popleft())
-            while pending:
-                yield _outcome(*pending.popleft())
-        finally:
-            for _, future in pending:
-                if future is not None:
-                    future.cancel()
-
-
-def _outcome(entry: Entry, future: Future | None) -> Outcome:
-    try:
-        outcome = Outcome(entry.path, error=entry.error) if future is None else future.result()
-    # Such as a worker that died: the other files still go on.
-    except Exception as error:
-        outcome = Outcome(entry.path, error=f"{type(error).__name__}: {error}")
-    return outcome._replace(source=entry.path, error=outcome.error and f"{entry.path}: {outcome.error}")
+    finished = {outcome.source: outcome for outcome in outcomes}
+    lights = smoothed(finished, estimating.smooth)
+    yield from (
+        each._replace(light=lights.get(path, each.light), cells=None) for path, each in finished.items()
+    )
