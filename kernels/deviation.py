@@ -4,6 +4,7 @@ import numpy as np
 
 from .arithmetic import ONE, ZERO, larger
 from .compilation import kernel
+from .memory import aligned
 
 
 @kernel
@@ -13,7 +14,9 @@ def local_deviation(planes: np.ndarray, out: np.ndarray) -> None:
     Both arrays are (3, h, w), and zero in every channel where a sample is unusable.
     """
     _, height, width = planes.shape
-    padded = np.empty((3, height + 2, width + 2), np.float32)
+    # Each row's own samples start on a cache line.
+    pitch = width + 17 & ~15
+    padded = aligned(3 * (height + 2) * pitch + 15)[15:].reshape(3, height + 2, pitch)
     for channel in range(3):
         for y in range(height + 2):
             source = np.uint64(y - (y > 0) - (y > height))

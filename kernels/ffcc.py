@@ -10,7 +10,8 @@ import numpy as np
 from .arithmetic import ONE, ZERO
 from .compilation import inline, kernel, splice
 from .fourier import Plan, fft, inverse_fft, times
-from .histograms import Grid, bin_samples, no_votes, vote
+from .histograms import SPARE, Grid, abstentions, bin_samples, no_votes, vote
+from .memory import aligned
 from .von_mises import fit, softmax, wrapped
 
 # The least variance in log-chroma. The authors add one bin squared, and their bins are 1/32 wide.
@@ -26,8 +27,7 @@ Workspace = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 @splice
 def workspace(bins: int) -> Workspace:
     size = 2 * bins * bins
-    first, second, third = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
-    return first, second, third, np.empty(4 * bins + 4, np.float32)
+    return aligned(size), aligned(size), aligned(size), np.empty(4 * bins + 4, np.float32)
 
 
 @inline
@@ -36,10 +36,10 @@ def normalise(counts: np.ndarray, pair: int, samples: int, out: np.ndarray) -> N
 
     Each sums to 1, unless under 1/32 of the samples voted: the rim of one bright lamp must not speak for all.
     """
-    size = counts.shape[1] - 1
+    size = counts.shape[1] - SPARE
     for part in range(2):
         row = 2 * pair + part
-        scale = ONE / np.float32(max(samples - counts[row, size], samples + 31 >> 5))
+        scale = ONE / np.float32(max(samples - abstentions(counts, row), samples + 31 >> 5))
         for k in range(size):
             out[np.uint64(part * size + k)] = np.float32(counts[row, k]) * scale
 
@@ -96,3 +96,16 @@ def locate(
     counts, samples = no_votes(len(places), bins), places.shape[1]
     vote(places, 0, samples, 1, counts, 0)
     return posterior(counts, samples, chroma, weights, plan, grid, readout, workspace(bins))
+
+
+@kernel
+def locate_each(
+    planes: np.ndarray, weights: np.ndarray, plan: Plan, grid: Grid, readout: Readout
+) -> np.ndarray:
+    """`locate` for each of `planes` (N, 3, h, w) with its edges, as the rows of posteriors (N, 6)."""
+    posteriors = np.zeros((len(planes), 6))
+    for index in range(len(planes)):
+        belief = locate(planes[index : index + 1], np.bool_(True), weights, plan, grid, readout)
+        for k in range(5):
+            posteriors[index, k] = belief[k]
+    return posteriors

@@ -1,7 +1,7 @@
 """Log-chroma histograms on a torus of n × n bins.
 
-A histogram is flat, with u along its rows. One more counter at its end takes the samples that do not vote,
-so counting needs no branch. Histograms come in pairs, since two fit in one complex FFT.
+A histogram is flat, with u along its rows. `SPARE` more counters at its end take the samples that do not
+vote, so counting needs no branch. Histograms come in pairs, since two fit in one complex FFT.
 """
 
 import numpy as np
@@ -9,6 +9,10 @@ import numpy as np
 from .arithmetic import HALF, ONE, ZERO, larger, log, smaller
 from .compilation import inline, kernel, splice
 from .deviation import local_deviation
+from .memory import aligned
+
+# Most of an edge image abstains. With one counter for that, each addition would wait for the last.
+SPARE = 16
 
 # The u and v of bin (0, 0), the width of a bin, and the level that a sample needs in every channel to vote:
 # in the first image, then in the others.
@@ -29,7 +33,7 @@ def _bin_image(image: np.ndarray, grid: Grid, bins: int, places: np.ndarray, row
         per_green = ONE / larger(green, faintest)
         u, v = scale * log(red * per_green) - first_u, scale * log(blue * per_green) - first_v
         i, j = np.int32(np.floor(u + HALF)) & bins - 1, np.int32(np.floor(v + HALF)) & bins - 1
-        places[row, k] = np.int32(i * bins + j) if votes else np.int32(bins * bins)
+        places[row, k] = np.int32(i * bins + j) if votes else np.int32(bins * bins + (k & SPARE - 1))
         total_u += u * votes
         total_v += v * votes
         voters += votes
@@ -44,8 +48,9 @@ def bin_samples(images: np.ndarray, edges: bool, grid: Grid, bins: int) -> tuple
     `edges` adds the local deviation of the first image. Also returns that image's mean chroma, in bins.
     """
     count, _, height, width = images.shape
-    places = np.empty((count + edges + 1 & ~1, height * width), np.int32)
-    deviation = np.empty((3, height, width), np.float32)
+    rows = count + edges + 1 & ~1
+    places = aligned(rows * height * width).view(np.int32).reshape(rows, height * width)
+    deviation = aligned(3 * height * width).reshape(3, height, width)
     if edges:
         local_deviation(images[0], deviation)
     mean = (ZERO, ZERO)
@@ -54,17 +59,25 @@ def bin_samples(images: np.ndarray, edges: bool, grid: Grid, bins: int) -> tuple
         mean = chroma if row == 0 else mean
     for row in range(count + edges, len(places)):
         for k in range(height * width):
-            places[row, k] = bins * bins
+            places[row, k] = bins * bins + (k & SPARE - 1)
     return places, mean
 
 
 @inline
 def no_votes(histograms: int, bins: int) -> np.ndarray:
-    counts = np.empty((histograms, bins * bins + 1), np.int32)
+    counts = np.empty((histograms, bins * bins + SPARE), np.int32)
     for row in range(histograms):
-        for k in range(bins * bins + 1):
+        for k in range(bins * bins + SPARE):
             counts[row, k] = 0
     return counts
+
+
+@inline
+def abstentions(counts: np.ndarray, row: int) -> int:
+    total = 0
+    for k in range(counts.shape[1] - SPARE, counts.shape[1]):
+        total += counts[row, k]
+    return total
 
 
 @inline

@@ -9,7 +9,8 @@ import numpy as np
 
 from .arithmetic import ZERO, as_bits, from_bits, larger, smaller
 from .compilation import inline, kernel
-from .patches import CELLS, aligned
+from .memory import aligned
+from .patches import CELLS
 
 Vector = tuple[np.float32, np.float32, np.float32]
 

@@ -10,7 +10,7 @@ import numpy as np
 from .compilation import inline, kernel
 from .ffcc import Readout, posterior, workspace
 from .fourier import Plan
-from .histograms import Grid, bin_samples, no_votes, vote
+from .histograms import Grid, abstentions, bin_samples, no_votes, vote
 
 
 @inline
@@ -80,7 +80,7 @@ def locate_windows(
         for j in range(len(spans)):
             look_up(table, spans[j, 0], spans[j, 1], counts)
             samples = (rows[i, 1] - rows[i, 0]) * (cuts[spans[j, 1]] - cuts[spans[j, 0]])
-            if counts[0, bins * bins] < samples:
+            if abstentions(counts, 0) < samples:
                 belief = posterior(counts, samples, chroma, weights, plan, grid, readout, space)
                 for k in range(5):
                     out[i, j, k] = belief[k]

@@ -8,6 +8,7 @@ import numpy as np
 
 from .arithmetic import INFINITY, ONE, ZERO, as_bits
 from .compilation import kernel
+from .memory import aligned
 
 SIDE = 32
 PATCHES = 4
@@ -18,14 +19,6 @@ LEVEL_STARTS = (0, 64, 80, 84, 85)
 _PER_PATCH = CELLS // PATCHES
 _ROW = 3 * CELLS
 _LUMA = tuple(np.array([0.299, 0.587, 0.114], np.float32))
-
-
-@kernel
-def aligned(size: int) -> np.ndarray:
-    """An empty float32 array that starts on a cache line. Vector loops run up to twice as fast on it."""
-    spare = np.empty(size + 16, np.float32)
-    start = 16 - np.int64(spare.ctypes.data) % 64 // 4
-    return spare[start : start + size]
 
 
 @kernel

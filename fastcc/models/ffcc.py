@@ -1,18 +1,19 @@
 """Fast Fourier Color Constancy (Barron and Tsai 2017) and its integral form, IFFCC (Wei et al. 2025)."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import FastccError
 from ..frames.frame import Shot
-from ..kernels.ffcc import Readout, locate
+from ..kernels.ffcc import Readout, locate, locate_each
 from ..kernels.fourier import make_plan, spectrum_order
 from ..kernels.histograms import Grid
 from ..kernels.integral import locate_windows
 from ..posterior import UNKNOWN, Posterior
-from .augmented import REACH, augment, checked_names
+from .augmented import REACH, USUAL, augment, checked_names
 from .estimator import Arrays, Estimator, checked
 from .shot_network import UNITS, ShotNetwork
 
@@ -56,6 +57,11 @@ class Ffcc(Estimator):
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
         images, edges = augment(planes, self.histograms)
         return Posterior(*locate(images, edges, self._weights(shot), self._plan, self.grid, self.readout))
+
+    def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray:
+        if self.histograms != USUAL or self.network is not None:
+            return super().locate_many(planes, shots)
+        return locate_each(planes, self._base, self._plan, self.grid, self.readout)
 
     def locate_windows(
         self, planes: np.ndarray, rows: np.ndarray, columns: np.ndarray, shot: Shot

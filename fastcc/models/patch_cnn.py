@@ -10,7 +10,8 @@ import numpy as np
 
 from ..errors import FastccError
 from ..frames.frame import Shot
-from ..kernels.patches import CELLS, PATCHES, SIDE, aligned
+from ..kernels.memory import aligned
+from ..kernels.patches import CELLS, PATCHES, SIDE
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
 from .minkowski import last_resort

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..kernels.hulls import BLOCK_PIXELS, find_candidates, pack_blocks
+from ..kernels.memory import aligned
 from ..kernels.patches import (
     CELLS,
     LEVEL_STARTS,
     PATCHES,
     SIDE,
-    aligned,
     build_pyramid,
     cut_patches,
     normalise_patches,

@@ -1,26 +1,26 @@
 """The pixel network: 1×1 convolutions over cells of samples, pooled, then a small head."""
 
-import math
+import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import FastccError
 from ..frames.frame import Shot
-from ..kernels.cells import CHROMA_SCALE, FEATURES, cell_describer
+from ..kernels.cells import FEATURES, cell_describer
+from ..kernels.heads import CONTEXT, beliefs, fill_contexts
+from ..kernels.heads import OFFSET_UNIT as OFFSET_UNIT
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
-from .layers import rectified
+from .layers import FORWARD, SOFTENING, rectified
 from .local_net import LocalNet, local_inputs
 
 CELL = 4
-# The head's outputs are in these units of log-chroma: the offset, and the spread about it.
-OFFSET_UNIT = 0.2
+# The head gives the spread about its light in this unit of log-chroma.
 SPREAD_UNIT = 0.04
-# Added to a unit's mean activation before dividing by it.
-SOFTENING = np.float32(0.01)
-# The head also sees 1, the mean (u, v), and how many cells are usable.
-CONTEXT = 4
+# Pictures whose activations fit in the second-level cache.
+_CHUNK = 16
 
 
 class Layers(NamedTuple):
@@ -33,16 +33,31 @@ class Layers(NamedTuple):
     output: np.ndarray
 
 
+def describe_many(planes: np.ndarray, side: int = CELL) -> tuple[np.ndarray, np.ndarray]:
+    """Features (N, FEATURES, cells), and totals (N, 3): the mean u and v, and the number of usable cells."""
+    count, _, height, width = planes.shape
+    features = np.empty((count, FEATURES, -(-height // side) * -(-width // side)), np.float32)
+    totals = np.empty((count, 3), np.float32)
+    cell_describer(side)(planes, features, totals)
+    return features, totals
+
+
 def describe(planes: np.ndarray, side: int = CELL) -> tuple[np.ndarray, float, float, float]:
-    """Features (FEATURES, cells), the mean u and v, and the number of usable cells."""
-    _, height, width = planes.shape
-    features = np.empty((FEATURES, -(-height // side) * -(-width // side)), np.float32)
-    u, v, usable = cell_describer(side)(planes, features)
-    return features, u, v, usable
+    """`describe_many` for one picture."""
+    features, totals = describe_many(planes[None], side)
+    u, v, usable = totals[0].tolist()
+    return features[0], u, v, usable
 
 
-def context(u: float, v: float, usable: float) -> tuple[float, ...]:
-    return 1.0, CHROMA_SCALE * (u - 0.5), CHROMA_SCALE * (v - 0.5), math.log(usable / 128)
+def context(u: float, v: float, usable: float) -> np.ndarray:
+    contexts = np.empty((1, CONTEXT), np.float32)
+    fill_contexts(np.array([(u, v, usable)], np.float32), contexts)
+    return contexts[0]
+
+
+@functools.lru_cache(maxsize=64)
+def _row_starts(rows: int, length: int) -> np.ndarray:
+    return np.arange(rows) * length
 
 
 def pool(active: np.ndarray, features: np.ndarray, usable: np.ndarray | float, out: np.ndarray) -> None:
@@ -60,21 +75,14 @@ def pool(active: np.ndarray, features: np.ndarray, usable: np.ndarray | float, o
     # Floats that are not negative order as their bits do, and this is NumPy's quickest maximum of rows.
     bits = np.int32 if active.itemsize == 4 else np.int64
     rows = active.view(bits).reshape(*pictures, -1)
-    np.maximum.reduceat(rows, np.arange(0, units * cells, cells), -1, None, out[..., 3, :].view(bits))
+    np.maximum.reduceat(rows, _row_starts(units, cells), -1, None, out[..., 3, :].view(bits))
 
 
 def belief(u: float, v: float, outputs: list[float], unit: float) -> Posterior:
-    """The head gives an offset from the mean colour, and the covariance's Cholesky factor."""
-    du, dv, log_a, log_c, slant = outputs
-    a, c = unit * math.exp(_within(log_a, 4)), unit * math.exp(_within(log_c, 4))
-    b = a * _within(slant, 20)
+    """`beliefs` for one picture."""
     return Posterior(
-        u + OFFSET_UNIT * _within(du, 20), v + OFFSET_UNIT * _within(dv, 20), a * a, a * b, b * b + c * c
+        *beliefs(np.array([outputs], np.float32), np.array([(u, v)], np.float32), unit)[0].tolist()
     )
-
-
-def _within(value: float, limit: float) -> float:
-    return value if -limit < value < limit else math.copysign(limit, value)
 
 
 class PixelNet(Estimator):
@@ -85,16 +93,27 @@ class PixelNet(Estimator):
     def __init__(self, layers: Layers, local: LocalNet | None = None, doubt: float = 1.0) -> None:
         self.layers, self.local, self.doubt = layers, local, doubt
 
+    def summarise(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The head's inputs (N, inputs) for `planes` (N, 3, h, w), and the totals of `describe_many`."""
+        first, second, hidden, _, _ = self.layers
+        features, totals = describe_many(planes)
+        summaries = np.empty((len(planes), hidden.shape[1]), np.float32)
+        fill_contexts(totals, summaries)
+        pooled = summaries[:, CONTEXT:].reshape(len(planes), 4, -1)
+        for start in range(0, len(planes), _CHUNK):
+            part = slice(start, start + _CHUNK)
+            cells = features[part]
+            pool(rectified(second, rectified(first, cells)), cells, totals[part, 2:, None], pooled[part])
+        return summaries, totals
+
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
-        first, second, hidden, deeper, output = self.layers
-        features, u, v, usable = describe(planes)
-        summary = np.empty(hidden.shape[1], np.float32)
-        summary[:CONTEXT] = context(u, v, usable)
-        pool(
-            rectified(second, rectified(first, features)), features, usable, summary[CONTEXT:].reshape(4, -1)
-        )
-        outputs = output @ rectified(deeper, rectified(hidden, summary))
-        return belief(u, v, outputs.tolist(), SPREAD_UNIT * self.doubt)
+        return Posterior(*self.locate_many(planes[None], (shot,)).tolist()[0])
+
+    def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray:
+        _, _, hidden, deeper, output = self.layers
+        summaries, totals = self.summarise(planes)
+        outputs = FORWARD.rectify(FORWARD.rectify(summaries.dot(hidden.T)).dot(deeper.T)).dot(output.T)
+        return beliefs(outputs, totals, SPREAD_UNIT * self.doubt)
 
     def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:
         if self.local is None:

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fastcc.kernels.compilation import kernel
-from fastcc.kernels.histograms import bin_samples, count_votes, no_votes
+from fastcc.kernels.histograms import SPARE, bin_samples, count_votes, no_votes
 from fastcc.kernels.integral import look_up, move_down
 from tests.kernels import naive_ffcc as naive
 
@@ -36,8 +36,10 @@ def test_integral_histograms_equal_direct_counts(down, across, count):
     (height, rows), (width, columns) = down, across
     images = np.stack([naive.random_planes(height, width, seed) for seed in range(count)])
     cuts = np.unique(columns)
-    found = np.empty((len(rows), len(columns), count + count % 2, BINS * BINS + 1), np.int32)
+    found = np.empty((len(rows), len(columns), count + count % 2, BINS * BINS + SPARE), np.int32)
     compiled(images, rows, cuts, cuts.searchsorted(columns), found)
     for i, j in np.ndindex(found.shape[:2]):
         window = images[..., slice(*rows[i]), slice(*columns[j])].copy()
-        np.testing.assert_array_equal(found[i, j], count_votes(window, False, GRID, BINS))
+        direct = count_votes(window, False, GRID, BINS)
+        np.testing.assert_array_equal(found[i, j, :, :-SPARE], direct[:, :-SPARE])
+        np.testing.assert_array_equal(found[i, j].sum(axis=1), direct.sum(axis=1))

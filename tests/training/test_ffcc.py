@@ -46,7 +46,7 @@ def test_losses_match_the_plain_form():
     maps, (*origin, width) = design.basis.maps(point[None])[0], design.grid[:3]
     entropies, likelihoods = [], []
     for counts, light, _ in examples:
-        mass = naive.probabilities(counts[:, :-1].reshape(2, 32, 32), maps, 81)
+        mass = naive.probabilities(counts[:, : 32 * 32].reshape(2, 32, 32), maps, 81)
         truth = (to_uv(light) - origin) / width
         mean, covariance = naive.gaussian(mass, width)
         error = naive.wrap(mean - truth, 32) * width

@@ -1,0 +1,42 @@
+"""What a network's head is told of the whole picture, and how its outputs are read."""
+
+import math
+
+import numpy as np
+
+from .cells import CHROMA_SCALE
+from .compilation import inline, kernel
+
+# A head gives the light's offset from the picture's mean colour in this unit of log-chroma.
+OFFSET_UNIT = 0.2
+# A head also sees 1, the mean (u, v), and how many cells are usable.
+CONTEXT = 4
+
+
+@kernel
+def fill_contexts(totals: np.ndarray, out: np.ndarray) -> None:
+    """Start each row of `out` with its picture's context. `totals` is as `cell_describer` leaves it."""
+    for i in range(len(totals)):
+        out[i, 0], out[i, 3] = 1, math.log(totals[i, 2] / 128)
+        out[i, 1], out[i, 2] = CHROMA_SCALE * (totals[i, 0] - 0.5), CHROMA_SCALE * (totals[i, 1] - 0.5)
+
+
+@inline
+def _within(value: float, limit: float) -> float:
+    return value if -limit < value < limit else math.copysign(limit, value)
+
+
+@kernel
+def beliefs(outputs: np.ndarray, totals: np.ndarray, unit: float) -> np.ndarray:
+    """Posteriors (N, 6) about the mean (u, v) that starts each row of `totals`.
+
+    A row of `outputs` starts with the offset, then the covariance's Cholesky factor, in `unit`s.
+    """
+    posteriors = np.zeros((len(outputs), 6))
+    for i in range(len(outputs)):
+        a, c = unit * math.exp(_within(outputs[i, 2], 4.0)), unit * math.exp(_within(outputs[i, 3], 4.0))
+        b = a * _within(outputs[i, 4], 20.0)
+        for axis in range(2):
+            posteriors[i, axis] = totals[i, axis] + OFFSET_UNIT * _within(outputs[i, axis], 20.0)
+        posteriors[i, 2], posteriors[i, 3], posteriors[i, 4] = a * a, a * b, b * b + c * c
+    return posteriors
