@@ -19,8 +19,8 @@ RUN = 384
 _FIRST_LEVEL = int(np.float32(1 / 32).view(np.int32)) >> 16
 TABLE_GAINS = ((np.arange(1280, dtype=np.int32) + _FIRST_LEVEL << 16) + 0x8000).view(np.float32)
 _LAST_ROW = len(TABLE_GAINS) - 1
-# A value within 1 / _KNEE of white may be clipped, so it is not pulled below its green neighbour.
-_KNEE = 16
+# A value within 1 / KNEE of white may be clipped, so it is not pulled below its green neighbour.
+KNEE = 16
 _FLOATS = numba.float32[:, ::1]
 
 
@@ -64,7 +64,7 @@ def row_scaler(dtype: np.dtype, curved: bool, varying: bool, table_channels: int
         entry = np.empty(RUN, np.uint32)
         linear = np.empty(RUN, np.float32)
         white = real(pattern[1, 0])
-        top, knee = stored(white), stored(white - white / _KNEE + whole)
+        top, knee = stored(white), stored(white - white / KNEE + whole)
         for i in range(0 if varying else RUN):
             gain[i] = gains[0, i]
         first_row, row_step, length = span
@@ -126,7 +126,7 @@ def row_scaler(dtype: np.dtype, curved: bool, varying: bool, table_channels: int
                         before, value, after, scaled = run[i], run[i + 1], run[i + 2], out[y, at]
                         green = after if sides[i] > 0 else before
                         gap = stored(top - smaller(value, top))
-                        least = smaller(stored(top - stored(gap * stored(_KNEE))), green)
+                        least = smaller(stored(top - stored(gap * stored(KNEE))), green)
                         out[y, at] = least if (sides[i] != 0) & (value > knee) & (least > scaled) else scaled
 
     curve = numba.types.UniTuple(numba.float32, 4)

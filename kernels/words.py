@@ -54,13 +54,13 @@ def number(word: np.unsignedinteger, storage: Storage) -> np.float32:
 
 
 def adjacent(words: np.ndarray) -> np.ndarray:
-    """A flat view, typed so that loops vectorise. Read it only if `words` is contiguous."""
+    """A flat view, typed so that loops vectorise. Use it only if `words` is contiguous."""
     return words.reshape(-1)
 
 
 @intrinsic
 def _as_flat(_typing_context: Any, words: Any) -> Any:
-    flat = words.copy(ndim=1, layout="C", readonly=True)
+    flat = words.copy(ndim=1, layout="C")
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         source = context.make_array(words)(context, builder, arguments[0])

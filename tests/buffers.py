@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastcc.colour.spaces import SRGB_CURVE
+from fastcc.frames.names import find_layout
 
 ORDERS = ("RGGB", "GRBG", "GBRG", "BGGR")
 YUV = ("NV12", "NV21", "YUV420", "YVU420", "YUYV", "YVYU", "UYVY", "VYUY")
@@ -49,22 +50,51 @@ def bayer(linear, layout, black=0):
     return pack(counts, bits) if layout.endswith("CSI2P") else counts.astype("u1" if bits == 8 else "<u2")
 
 
+def yuv_planes(encoded, chroma=(2, 2), bits=8, matrix="bt601", full_range=False):
+    """Y, Cb and Cr of R'G'B' in 0..255. `chroma` is the pixels across and down that share a sample."""
+    rgb, weights, (across, down) = encoded / 255, LUMA_WEIGHTS[matrix], chroma
+    luma, top, scale = rgb @ weights, 2**bits - 1, 2 ** (bits - 8)
+    planes = [luma * top if full_range else (16 + luma * 219) * scale]
+    for channel in (2, 0):
+        difference = (rgb[..., channel] - luma) / (2 - 2 * weights[channel])
+        even = np.pad(difference, ((0, len(luma) % down), (0, luma.shape[1] % across)), "edge")
+        shared = even.reshape(len(even) // down, down, -1, across).mean(axis=(1, 3))
+        planes.append(128 * scale + shared * (top if full_range else 224 * scale))
+    return tuple(np.rint(plane).clip(0, top).astype("u1" if bits == 8 else "<u2") for plane in planes)
+
+
+def stored_planes(encoded, name, matrix="bt601", full_range=False):
+    """The planes of any YUV layout, as they lie in memory."""
+    layout = find_layout(name)
+    y, u, v = yuv_planes(encoded, layout.chroma, layout.bits, matrix, full_range)
+    planes = []
+    for order in layout.order.split():
+        even = np.pad(y, ((0, 0), (0, y.shape[1] % 2)), "edge")
+        sources = {"Y": [even[:, ::2], even[:, 1::2]] if order.count("Y") == 2 else [y], "U": [u], "V": [v]}
+        values = np.stack([sources[letter].pop(0) for letter in order], axis=-1)
+        planes.append(values.reshape(len(values), -1) << layout.shift)
+    return tuple(planes)
+
+
 def yuv(encoded, layout, matrix="bt601", full_range=False, padding=0):
-    """`encoded` is R'G'B' in 0..255. `padding` is in pixels."""
+    """One array as wide as the first plane. `encoded` is R'G'B' in 0..255, and `padding` is in pixels."""
     rgb = np.pad(encoded / 255, ((0, 0), (0, padding), (0, 0)), constant_values=0.9)
     rgb[:, encoded.shape[1] :, 1] = 0.1
-    weights = LUMA_WEIGHTS[matrix]
-    luma = rgb @ weights
-    height, width = luma.shape
-    rows = 1 if len(layout) == 4 and layout[0] != "N" else 2
-    planes = {"Y": luma * 255 if full_range else 16 + luma * 219}
-    for name, channel in (("U", 2), ("V", 0)):
-        difference = (rgb[..., channel] - luma) / (2 - 2 * weights[channel])
-        shared = difference.reshape(height // rows, rows, width // 2, 2).mean(axis=(1, 3))
-        planes[name] = 128 + shared * (255 if full_range else 224)
-    y, u, v = (np.rint(planes[name]).clip(0, 255).astype(np.uint8) for name in "YUV")
-    if rows == 1:
-        sources = {"Y": [y[:, ::2], y[:, 1::2]], "U": [u], "V": [v]}
-        return np.stack([sources[letter].pop(0) for letter in layout], axis=-1).reshape(height, -1)
-    chroma = (u, v) if layout in ("NV12", "YUV420") else (v, u)
-    return np.vstack([y, np.stack(chroma, axis=-1 if layout[0] == "N" else 0).reshape(-1, width)])
+    planes = stored_planes(255 * rgb, layout, matrix, full_range)
+    return np.concatenate([plane.ravel() for plane in planes]).reshape(-1, planes[0].shape[1])
+
+
+def decoded(frame):
+    """A YUV frame as R'G'B' in 0..255, each pixel taking its nearest chroma."""
+    layout = frame.pixels.layout
+    y, u, v = ((plane >> layout.shift).astype(float) for plane in frame.pixels.planes)
+    top, scale, weights = 2**layout.bits - 1, 2 ** (layout.bits - 8), LUMA_WEIGHTS[layout.yuv_matrix]
+    black, luma_span, span = (
+        (0, top, top) if layout.yuv_range == "full" else np.multiply((16, 219, 224), scale)
+    )
+    luma = (y - black) / luma_span
+    rows, columns = np.indices(y.shape) // np.reshape(layout.chroma[::-1], (2, 1, 1))
+    red = luma + (2 - 2 * weights[0]) * (v[rows, columns] - 128 * scale) / span
+    blue = luma + (2 - 2 * weights[2]) * (u[rows, columns] - 128 * scale) / span
+    green = (luma - weights[0] * red - weights[2] * blue) / weights[1]
+    return 255 * np.dstack([red, green, blue]).clip(0, 1)

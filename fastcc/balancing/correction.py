@@ -1,5 +1,7 @@
 """Correcting a frame for its light."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,33 +9,38 @@ from ..colour.spaces import SRGB_GAMMA, convert_uv
 from ..errors import FastccError
 from ..estimation import estimate
 from ..frames.frame import Frame, Image, as_frame, is_rendered
+from ..frames.yuv import YuvPixels
 from ..light import Light
 from ..maps.field import Field
 from ..models import ModelLike
 from .rendered import render_again
-from .scaling import check_writable_layout, scale
+from .scaling import scale
+from .targets import copy_all, target_for
+from .yuv import correct_yuv
 
 
 def balance(
     image: Image,
     light: Light | Field | ArrayLike | None = None,
-    out: np.ndarray | None = None,
+    out: Any = None,
     *,
     strength: float = 1.0,
     model: ModelLike = "default",
-) -> np.ndarray:
-    """Make the light white. Shape, dtype, encoding and alpha are kept, and blown areas stay white.
+) -> Any:
+    """Make the light white. Layout, dtype, encoding and alpha are kept, and blown areas stay white.
 
     light: a `Light`, a `Field`, or the light's linear (r, g, b). By default `model` estimates it.
     out: where to write, with the image's shape and dtype. It may be the image itself.
     strength: how much of the cast to remove. 0 changes nothing, and up to 2 overcorrects.
 
+    The result is an array, or a tuple of arrays for separate YUV planes.
+
     >>> balance(np.array([[[100, 200, 140]]], np.uint16), (0.5, 1, 0.7))
     array([[[200, 200, 200]]], dtype=uint16)
     """
     frame = as_frame(image)
-    check_writable_layout(frame)
-    out = np.empty_like(frame.data, order="C") if out is None else _checked_out(out, frame.data)
+    target: Any = target_for(frame, out)
+    out = target.data if out is None or isinstance(out, Frame) else out
     if light is None:
         light = estimate(frame, model)
     elif not isinstance(light, Light | Field):
@@ -47,17 +54,19 @@ def balance(
         uv = np.array(light.posterior[:2]).reshape(2, 1, 1)
     encoding = _shared_encoding(frame, light)
     if not uv.any():
-        np.copyto(out, frame.data)
+        copy_all(frame.pixels, target)
         return out
     if frame.profile is not None:
         uv = convert_uv(uv, np.linalg.inv(frame.profile.to_srgb))
     # Linear values with no known white may reach far above it, so no tone curve can be placed on them.
-    if light.posterior.shoulder > 0 and (
-        encoding in (None, "srgb") or (encoding == "linear" and frame.white)
-    ):
-        render_again(frame, encoding, uv if encoding else SRGB_GAMMA * uv, light.posterior.shoulder, out)
+    toned = encoding in (None, "srgb") or (encoding == "linear" and frame.white)
+    shoulder = light.posterior.shoulder if toned else 0.0
+    if isinstance(target, YuvPixels):
+        correct_yuv(frame, encoding, uv, shoulder, target)
+    elif shoulder > 0:
+        render_again(frame, encoding, uv if encoding else SRGB_GAMMA * uv, shoulder, target)
     else:
-        scale(frame, encoding, np.exp(uv, dtype=np.float32, order="C"), out)
+        scale(frame, encoding, np.exp(uv, dtype=np.float32, order="C"), target)
     return out
 
 
@@ -86,12 +95,3 @@ def _check_proportions(field: Field, frame: Frame) -> None:
             f"the map is for a {field.width}×{field.height} frame, but this one is "
             f"{frame.width}×{frame.height}; a map fits only the same view, at any scale"
         )
-
-
-def _checked_out(out: np.ndarray, data: np.ndarray) -> np.ndarray:
-    if not isinstance(out, np.ndarray) or out.shape != data.shape or out.dtype != data.dtype:
-        got = f"{out.dtype} of shape {out.shape}" if isinstance(out, np.ndarray) else type(out).__name__
-        raise FastccError(f"out must be a {data.dtype} array of shape {data.shape}; got {got}")
-    if not out.flags.writeable:
-        raise FastccError("out is read-only; pass a writable array, or leave out= out")
-    return out

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..colour.spaces import SRGB_CURVE
 from ..frames.frame import Frame
-from ..frames.layouts import BLUE, GREEN, RED
+from ..frames.layouts import BLUE, GREEN, RED, ChannelPixels
 from ..kernels.rendered import camera_gains
 from ..kernels.rendered_rows import row_corrector
 from ..maps.smoothing import stretch, stretch_positions
@@ -20,14 +20,14 @@ def gains_in_camera(uv: np.ndarray, shoulder: float) -> np.ndarray:
 
 
 def render_again(
-    frame: Frame, encoding: str | None, uv: np.ndarray, shoulder: float, out: np.ndarray
+    frame: Frame, encoding: str | None, uv: np.ndarray, shoulder: float, out: ChannelPixels
 ) -> None:
     """Write the frame to `out`, corrected for the lights `uv` (2, h, w) stretched over it.
 
     Undeclared values are taken for sRGB codes, whose largest is white.
     """
     source, target = source_and_target(frame, out)
-    (roles,) = frame.pixels.roles  # type: ignore[attr-defined]
+    (roles,) = out.roles
     white, curve = frame.transfer(encoding)
     curve = SRGB_CURVE if encoding is None else curve
     red, green, _, blue = frame.black

@@ -1,43 +1,28 @@
 """Applying gains to a frame of any dtype and memory order, with no full-size copy."""
 
 import functools
-from typing import Any
 
 import numpy as np
 
 from ..colour.spaces import LINEAR_CURVE, Curve
-from ..errors import FastccError
 from ..frames.frame import Frame
 from ..frames.layouts import ALPHA, BLUE, RED, ChannelPixels
 from ..kernels.gains import RUN, TABLE_GAINS, real_type, row_maximum, row_scaler
 from ..kernels.interpolation import stretch_rows
 from ..maps.smoothing import stretch_positions
 from .bands import bands, copy, is_plain, working_type
+from .targets import source_for
 
 _TABLE_PAYS = 2**20
 NO_BLEND = np.zeros(1, np.float32)
 
 
-def check_writable_layout(frame: Frame) -> None:
-    if not (frame.pixels.writable and isinstance(frame.pixels, ChannelPixels)):
-        raise FastccError(
-            f"balance cannot write {frame.layout}; give estimate(frame).gains to the camera, "
-            "or convert the frame to RGB or unpacked Bayer and balance that"
-        )
-
-
-def source_and_target(frame: Frame, out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def source_and_target(frame: Frame, out: ChannelPixels) -> tuple[np.ndarray, np.ndarray]:
     """The values to read, and those of `out` to write. Whatever else the frame holds is copied to `out`."""
-    data = frame.data
-    in_place = np.may_share_memory(out, data)
-    if in_place and (out.ctypes.data != data.ctypes.data or out.strides != data.strides):
-        # The two overlap out of step, so writing would spoil pixels not yet read.
-        data, in_place = data.copy(), False
-    pixels: Any = frame.pixels
-    source, target = (pixels if data is frame.data else pixels.over(data)).values, pixels.over(out).values
-    padded = source.nbytes < data.nbytes
-    if not in_place and (padded or (is_plain(target) and not is_plain(source))):
-        copy(data, out)
+    pixels, in_place = source_for(frame.pixels, out)
+    source, target = pixels.values, out.values
+    if not in_place and (source.nbytes < pixels.data.nbytes or (is_plain(target) and not is_plain(source))):
+        copy(pixels.data, out.data)
         source = target
     return source, target
 
@@ -48,11 +33,11 @@ def white_of(source: np.ndarray, roles: tuple[int, ...], declared: float | None)
     return white if source.dtype.kind == "f" else min(white, _highest(source.dtype))
 
 
-def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: np.ndarray) -> None:
+def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: ChannelPixels) -> None:
     """Write the frame times red and blue `gains` (2, h, w), stretched over it, to `out`."""
     source, target = source_and_target(frame, out)
     dtype = working_type(source.dtype)
-    rows_roles = frame.pixels.roles  # type: ignore[attr-defined]
+    rows_roles = out.roles
     declared, curve = frame.transfer(encoding)
     white = white_of(source, rows_roles[0], declared)
     varying, curved, lift = gains.size > 2, curve != LINEAR_CURVE, bool(gains.min() < 1)

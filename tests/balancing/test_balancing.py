@@ -153,10 +153,10 @@ def test_bad_arguments_are_named(arguments, message):
         fastcc.balance(scene(), **arguments)
 
 
-@pytest.mark.parametrize("layout", ["NV12", "SRGGB10_CSI2P"])
+@pytest.mark.parametrize("layout", ["BayerRG12p", "SRGGB10_CSI2P"])
 def test_a_layout_that_cannot_be_written_says_what_to_do(layout):
     with pytest.raises(fastcc.FastccError, match="gains to the camera"):
-        fastcc.balance(fastcc.Frame(np.ones((12, 20), np.uint8), layout, width=16))
+        fastcc.balance(fastcc.Frame(np.ones((12, 30), np.uint8), layout, width=16))
 
 
 def test_a_24_megapixel_map_needs_little_more_than_its_output():

@@ -1,0 +1,90 @@
+"""Correcting Y'CbCr in its own layout, with no RGB copy."""
+
+import dataclasses
+import functools
+
+import numpy as np
+
+from ..colour.spaces import SRGB_CURVE, Curve
+from ..frames.frame import Frame
+from ..frames.layouts import Layout
+from ..frames.yuv import YuvPixels, conversion
+from ..kernels.yuv import (
+    CHROMA_FIRST,
+    LOCAL,
+    LUMA_FIRST,
+    PLAIN,
+    PLANAR,
+    RECODED,
+    RENDERED,
+    SEMI_PLANAR,
+    yuv_corrector,
+)
+from ..maps.smoothing import stretch, stretch_positions
+from .rendered import gains_in_camera
+from .targets import copy_all, parts, source_for
+
+_BAND_ROWS = 32
+# By a layout's order, with U for either chroma.
+_ARRANGEMENTS = {"Y U U": PLANAR, "Y UU": SEMI_PLANAR, "YUYU": LUMA_FIRST, "UYUY": CHROMA_FIRST}
+
+
+def correct_yuv(
+    frame: Frame, encoding: str | None, uv: np.ndarray, shoulder: float, target: YuvPixels
+) -> None:
+    """Write the frame to `target`, corrected for the lights `uv` (2, h, w) stretched over it."""
+    source, in_place = source_for(frame.pixels, target)
+    if not in_place and _size(source.stored) < _size(parts(source.data)):
+        copy_all(source, target)
+        source = target
+
+    layout, (rows, sites) = source.layout, source.planes[1].shape
+    white, curve = frame.transfer(encoding)
+    if shoulder > 0:
+        gains = gains_in_camera(uv, shoulder)
+        method = RECODED if curve != SRGB_CURVE else LOCAL if uv.size > 2 else RENDERED
+    else:
+        gains, method = np.exp(uv[[0, 0, 1]], dtype=np.float32, order="C"), PLAIN
+    gains = stretch(gains, stretch_positions(gains.shape[2], sites))
+    blend = stretch_positions(gains.shape[1], rows)
+    arrangement = _ARRANGEMENTS.get(layout.order.replace("V", "U"))
+    direct = arrangement is not None and all(map(_has_plain_rows, source.stored + target.stored))
+    cr_first = direct and layout.order.index("V") < layout.order.index("U")
+    terms = (*_terms(layout, cr_first, frame.black, white, curve), float(shoulder))
+    dtype = source.dtype.newbyteorder("=")
+    kernel = yuv_corrector(dtype, arrangement if direct else PLANAR, *layout.chroma, method)
+    if direct:
+        planes, outs = ((*stored, stored[0], stored[0])[:3] for stored in (source.stored, target.stored))
+        kernel(*planes, *outs, source.width, gains, blend, *terms)
+        return
+    heights = (_BAND_ROWS * layout.chroma[1], _BAND_ROWS, _BAND_ROWS)
+    for band in range(-(-rows // _BAND_ROWS)):
+        spans = [slice(band * height, (band + 1) * height) for height in heights]
+        copies = [
+            plane[span].astype(dtype, order="C") for plane, span in zip(source.planes, spans, strict=True)
+        ]
+        kernel(*copies, *copies, source.width, gains, blend[spans[1]], *terms)
+        for plane, span, corrected in zip(target.planes, spans, copies, strict=True):
+            plane[span] = corrected
+
+
+def _size(arrays: list | tuple) -> int:
+    return sum(array.nbytes for array in arrays)
+
+
+def _has_plain_rows(plane: np.ndarray) -> bool:
+    return plane.strides[1] == plane.itemsize and plane.dtype.isnative and plane.flags.aligned
+
+
+@functools.lru_cache(maxsize=16)
+def _terms(layout: Layout, cr_first: bool, black: tuple[float, ...], white: float, curve: Curve) -> tuple:
+    """The kernel's `matrices`, `levels` and `shift`."""
+    top = 2**layout.bits - 1
+    matrix, origin = conversion(dataclasses.replace(layout, shift=0))
+    luma_span = 1 / matrix[0, 0]
+    levels = (origin[0] - curve.offset * luma_span, origin[0] + luma_span, top)
+    blacks = np.array(black)[[0, 1, 3], None]
+    to_rgb = (top * np.column_stack([matrix, -matrix @ origin]) - blacks * (0, 0, 0, 1)) / (white - blacks)
+    to_rgb = to_rgb[:, [0, 2, 1, 3]] if cr_first else to_rgb
+    matrices = np.vstack([to_rgb, np.linalg.inv(np.vstack([to_rgb, (0, 0, 0, 1)]))[:3]])
+    return matrices.astype(np.float32, order="C"), np.array([*levels, *curve], np.float32), layout.shift
