@@ -8,7 +8,7 @@ q = x (x + toe). That is close to a real camera's curve, and takes one division 
 import numpy as np
 
 from .arithmetic import HALF, ONE, ZERO, encode, exp, larger, smaller
-from .compilation import inline, kernel
+from .compilation import Kernel, inline, kernel
 
 SRGB = tuple(np.array([2.4, 0.055, 12.92, 0.04045], np.float32))
 MID_GRAY = np.float32(0.18)
@@ -19,8 +19,8 @@ _CROSSTALK = tuple(np.array([0.29, 0.11, 0.07, 0.22, 0.02, 0.23], np.float32))
 # A mid gray's brightness changes by at most this factor, which keeps a picture's within half a stop.
 _BRIGHTENING = np.float32(2**0.35)
 _BRIGHTEST_GRAY = np.float32(0.8)
-# Above and below these codes a pixel is blown or black, and says nothing of its true colour.
-_BLOWN, _BLACK = np.float32(0.97), np.float32(0.07)
+# Above and below these 8-bit codes a pixel is blown or black, and says nothing of its true colour.
+_BLOWN, _BLACK = 247, 19
 
 Colour = tuple[np.float32, np.float32, np.float32]
 # A 3×3 matrix, by rows.
@@ -99,42 +99,69 @@ def rendered(scene: Colour, denominator: np.float32, tone: Tone) -> Colour:
     )
 
 
-@inline
-def _unclipped(before: np.float32, after: np.float32, partner: np.float32) -> np.float32:
-    """A channel near white may have been far brighter, so it is not pulled below its partner."""
-    return larger(after, smaller(before, smaller(partner, partner - np.float32(4) * (_BLOWN - before))))
+def guard_of(kind: type[np.generic], white: float) -> Kernel:
+    """A helper (before, after) -> Colour, on codes of this `kind`. Bytes fit four times as many in a vector.
+
+    Near white and black a pixel may lose colour, but gain none. The limits fade out, and leave no edge.
+    """
+    top, blown, black, half, quarter = (kind(white * code / 255) for code in (255, _BLOWN, _BLACK, 127, 63))
+    two, four = kind(2), kind(4)
+
+    @inline
+    def less(a: np.generic, b: np.generic) -> np.generic:
+        return kind(larger(a, b) - b)
+
+    @inline
+    def unclipped(before: np.generic, after: np.generic, partner: np.generic) -> np.generic:
+        """A channel near white may have been far brighter, so it is not pulled below its partner."""
+        return larger(
+            after, smaller(before, less(partner, kind(four * smaller(less(blown, before), quarter))))
+        )
+
+    @inline
+    def guard(before: Colour, after: Colour) -> Colour:
+        (x, y, z), (red, green, blue) = before, after
+        green = unclipped(y, green, smaller(red, blue))
+        red, blue = unclipped(x, red, green), unclipped(z, blue, green)
+        low, high = smaller(smaller(x, y), z), larger(larger(x, y), z)
+        slack = smaller(less(blown, low), kind(two * smaller(less(high, black), half)))
+        low, high = less(low, slack), kind(high + smaller(slack, kind(top - high)))
+        return (
+            smaller(larger(red, low), high),
+            smaller(larger(green, low), high),
+            smaller(larger(blue, low), high),
+        )
+
+    return guard
+
+
+guarded = guard_of(np.float32, 1)
+guarded_bytes = guard_of(np.uint8, 255)
 
 
 @inline
-def guarded(before: Colour, after: Colour) -> Colour:
-    """Near white and black a pixel may lose colour, but gain none. The limits fade out, and leave no edge."""
-    (x, y, z), (red, green, blue) = before, after
-    green = _unclipped(y, green, smaller(red, blue))
-    red, blue = _unclipped(x, red, green), _unclipped(z, blue, green)
-    low, high = smaller(smaller(x, y), z), larger(larger(x, y), z)
-    slack = larger(smaller(_BLOWN - low, np.float32(2) * (high - _BLACK)), ZERO)
-    low, high = low - slack, smaller(high + slack, ONE)
-    return (
-        smaller(larger(red, low), high),
-        smaller(larger(green, low), high),
-        smaller(larger(blue, low), high),
-    )
+def regained(codes: Colour, tone: Tone, matrix: Matrix) -> Colour:
+    """One pixel under one light, yet to be `guarded`. `matrix` comes from `folded`."""
+    scene, denominator = unrendered(codes, tone)
+    return rendered(times(matrix, scene), denominator, tone)
+
+
+@inline
+def regained_locally(codes: Colour, tone: Tone, into: Matrix, gains: Colour, back: Matrix) -> Colour:
+    """One pixel under its own light. `back` is the `inverse` of `into`."""
+    scene, denominator = unrendered(codes, tone)
+    red, green, blue = times(into, scene)
+    return rendered(times(back, (red * gains[0], green * gains[1], blue * gains[2])), denominator, tone)
 
 
 @inline
 def corrected(codes: Colour, tone: Tone, matrix: Matrix) -> Colour:
-    """One pixel under one light. `matrix` comes from `folded`."""
-    scene, denominator = unrendered(codes, tone)
-    return guarded(codes, rendered(times(matrix, scene), denominator, tone))
+    return guarded(codes, regained(codes, tone, matrix))
 
 
 @inline
 def corrected_locally(codes: Colour, tone: Tone, into: Matrix, gains: Colour, back: Matrix) -> Colour:
-    """One pixel under its own light. `back` is the `inverse` of `into`."""
-    scene, denominator = unrendered(codes, tone)
-    red, green, blue = times(into, scene)
-    scene = times(back, (red * gains[0], green * gains[1], blue * gains[2]))
-    return guarded(codes, rendered(scene, denominator, tone))
+    return guarded(codes, regained_locally(codes, tone, into, gains, back))
 
 
 @inline

@@ -7,10 +7,22 @@ import numpy as np
 
 from .arithmetic import HALF, INFINITY, ONE, ZERO, decode, encode, smaller
 from .compilation import Kernel, inline, typed_kernel
-from .rendered import SRGB, Colour, corrected, corrected_locally, folded, inverse, to_camera, tone_of
+from .rendered import (
+    SRGB,
+    Colour,
+    folded,
+    guarded,
+    guarded_bytes,
+    inverse,
+    regained,
+    regained_locally,
+    to_camera,
+    tone_of,
+)
 
-# Pixels in a run. Each is copied first, since a loop that may write what it reads does not vectorise.
-_RUN = 256
+# Pixels in a run. Each is taken apart into planes, worked on, and put together again: short loops run best.
+_RUN = 384
+_VECTOR = 16
 
 
 @inline
@@ -23,18 +35,54 @@ def _recoded(codes: Colour, source: tuple, target: tuple) -> Colour:
     )
 
 
+@inline
+def _three(planes: np.ndarray, first: int, length: int) -> tuple:
+    return planes[np.uint64(first)], planes[np.uint64(first + length)], planes[np.uint64(first + 2 * length)]
+
+
+@inline
+def _code(value: np.generic, black: np.float32, white: np.float32) -> np.float32:
+    code = (np.float32(value) - black) * (ONE / (white - black))
+    return smaller(code if code > ZERO else ZERO, ONE)
+
+
+@inline
+def _stretch(gains: np.ndarray, row: int, width: int, out: np.ndarray, first: int) -> None:
+    """Interpolate one row of `gains` (3, n, cells) across `width` pixels, into three planes of `out`.
+
+    Each span between two cells is written in whole vectors, and the next overwrites what spills.
+    """
+    cells = gains.shape[2]
+    scale = cells / width
+    for channel in range(3):
+        start = 0
+        for cell in range(-1, cells):
+            end = min(width, int(np.ceil((cell + 1.5) / scale - 0.5)))
+            left = gains[channel, row, max(cell, 0)]
+            rise = gains[channel, row, min(cell + 1, cells - 1)] - left
+            value, step = (
+                left + rise * np.float32((start + 0.5) * scale - 0.5 - cell),
+                rise * np.float32(scale),
+            )
+            at = np.uint64(first + channel * (width + _VECTOR) + start)
+            for i in range((end - start + _VECTOR - 1) // _VECTOR * _VECTOR):
+                out[at + np.uint64(i)] = value + step * np.float32(np.int32(i))
+            start = end
+
+
 @functools.cache
 def row_corrector(
-    dtype: np.dtype, channels: int, places: tuple[int, ...], varying: bool, recode: bool
+    dtype: np.dtype, channels: int, places: tuple[int, ...], varying: bool, recode: bool, usual_bytes: bool
 ) -> Kernel:
     """Corrects `values` (rows, length) into `out`, which may be the same array.
 
-    `places` are red's, green's and blue's among the `channels`. `gains` is (1, 3, 1) or, if `varying`,
-    (n, 3, width), of which `blend[y]` = 2.25 takes a quarter of row 3 and the rest of row 2. `levels` is
-    three blacks and white. With `recode` the values have a `curve` that is not sRGB's.
+    `places` are red's, green's and blue's among the `channels`. `gains` is (3, 1, 1) or, if `varying`, a
+    map, of which `blend[y]` = 2.25 takes a quarter of row 3 and the rest of row 2. `levels` is three blacks
+    and white. With `recode` the values have a `curve` that is not sRGB's. `usual_bytes` are sRGB's 0 to 255.
     """
     stored, whole, sound = dtype.type, dtype.kind != "f", dtype.kind == "u"
-    rounded = np.int32 if dtype.itemsize <= 2 else stored
+    rounded = stored if not whole or dtype.itemsize > 2 else np.int32
+    rounding, unit = HALF if whole else ZERO, np.float32(1 / 255)
     red, green, blue = places
     fourth = 6 - sum(places)
 
@@ -48,64 +96,73 @@ def row_corrector(
         curve: tuple,
     ) -> None:
         tone, into = tone_of(np.float32(shoulder)), to_camera(np.float32(shoulder))
-        matrix, back = folded(into, (gains[0, 0, 0], gains[0, 1, 0], gains[0, 2, 0])), inverse(into)
+        matrix, back = folded(into, (gains[0, 0, 0], gains[1, 0, 0], gains[2, 0, 0])), inverse(into)
         low_r, low_g, low_b, white = levels
-        span_r, span_g, span_b = white - low_r, white - low_g, white - low_b
-        rounding = HALF if whole else ZERO
-        run, local = np.empty(channels * _RUN, stored), np.empty(3 * _RUN, np.float32)
         width = values.shape[1] // channels
+        old, new = np.empty(4 * _RUN, stored), np.empty(3 * _RUN, stored)
+        # Two rows of the map, at full width.
+        plane, held = width + _VECTOR, -1
+        lines = np.empty(6 * plane if varying else 0, np.float32)
         for y in range(len(values)):
+            share = ZERO
+            if varying:
+                upper = int(blend[y])
+                share = blend[y] - np.float32(upper)
+                if upper != held:
+                    held = upper
+                    for k in range(2):
+                        _stretch(gains, min(upper + k, gains.shape[1] - 1), width, lines, 3 * k * plane)
             for start in range(0, width, _RUN):
                 count, first = min(_RUN, width - start), np.uint64(start * channels)
-                for i in range(count * channels):
-                    run[i] = values[y, first + np.uint64(i)]
-                if varying:
-                    upper = np.uint64(blend[y])
-                    lower, share = (
-                        np.uint64(min(int(upper) + 1, len(gains) - 1)),
-                        blend[y] - np.float32(upper),
-                    )
-                    for channel in range(3):
-                        for i in range(count):
-                            above = gains[upper, channel, np.uint64(start + i)]
-                            below = gains[lower, channel, np.uint64(start + i)]
-                            local[np.uint64(channel * _RUN + i)] = above + share * (below - above)
                 for i in range(count):
-                    at = channels * i
-                    r, g, b = run[np.uint64(at + red)], run[np.uint64(at + green)], run[np.uint64(at + blue)]
-                    codes = (
-                        _within((np.float32(r) - low_r) * (ONE / span_r)),
-                        _within((np.float32(g) - low_g) * (ONE / span_g)),
-                        _within((np.float32(b) - low_b) * (ONE / span_b)),
-                    )
+                    old[i] = values[y, first + np.uint64(channels * i + red)]
+                    old[np.uint64(_RUN + i)] = values[y, first + np.uint64(channels * i + green)]
+                    old[np.uint64(2 * _RUN + i)] = values[y, first + np.uint64(channels * i + blue)]
+                    if channels == 4:
+                        old[np.uint64(3 * _RUN + i)] = values[y, first + np.uint64(channels * i + fourth)]
+                for i in range(count):
+                    r, g, b = _three(old, i, _RUN)
+                    if usual_bytes:
+                        codes = np.float32(r) * unit, np.float32(g) * unit, np.float32(b) * unit
+                    else:
+                        codes = _code(r, low_r, white), _code(g, low_g, white), _code(b, low_b, white)
                     if recode:
                         codes = _recoded(codes, curve, SRGB)
                     if varying:
-                        own = local[i], local[np.uint64(_RUN + i)], local[np.uint64(2 * _RUN + i)]
-                        codes = corrected_locally(codes, tone, into, own, back)
+                        above, below = (
+                            _three(lines, start + i, plane),
+                            _three(lines, 3 * plane + start + i, plane),
+                        )
+                        own = (
+                            above[0] + share * (below[0] - above[0]),
+                            above[1] + share * (below[1] - above[1]),
+                            above[2] + share * (below[2] - above[2]),
+                        )
+                        after = regained_locally(codes, tone, into, own, back)
                     else:
-                        codes = corrected(codes, tone, matrix)
+                        after = regained(codes, tone, matrix)
+                    if usual_bytes:
+                        after = smaller(after[0], ONE), smaller(after[1], ONE), smaller(after[2], ONE)
+                    else:
+                        after = guarded(codes, after)
                     if recode:
-                        codes = _recoded(codes, SRGB, curve)
-                    new_r = codes[0] * span_r + (low_r + rounding)
-                    new_g = codes[1] * span_g + (low_g + rounding)
-                    new_b = codes[2] * span_b + (low_b + rounding)
-                    if whole:
-                        new = stored(rounded(new_r)), stored(rounded(new_g)), stored(rounded(new_b))
-                    else:
-                        new = stored(new_r), stored(new_g), stored(new_b)
+                        after = _recoded(after, SRGB, curve)
+                    new[i] = rounded(after[0] * (white - low_r) + (low_r + rounding))
+                    new[np.uint64(_RUN + i)] = rounded(after[1] * (white - low_g) + (low_g + rounding))
+                    new[np.uint64(2 * _RUN + i)] = rounded(after[2] * (white - low_b) + (low_b + rounding))
+                for i in range(count):
+                    was, now = _three(old, i, _RUN), _three(new, i, _RUN)
+                    if usual_bytes:
+                        now = guarded_bytes(was, now)
                     # What is not a number, or is negative, stays as it was.
-                    out[y, first + np.uint64(at + red)] = new[0] if sound or ZERO <= r < INFINITY else r
-                    out[y, first + np.uint64(at + green)] = new[1] if sound or ZERO <= g < INFINITY else g
-                    out[y, first + np.uint64(at + blue)] = new[2] if sound or ZERO <= b < INFINITY else b
+                    for channel, place in ((0, red), (1, green), (2, blue)):
+                        kept = not (sound or ZERO <= was[channel] < INFINITY)
+                        out[y, first + np.uint64(channels * i + place)] = (
+                            was[channel] if kept else now[channel]
+                        )
                     if channels == 4:
-                        out[y, first + np.uint64(at + fourth)] = run[np.uint64(at + fourth)]
+                        out[y, first + np.uint64(channels * i + fourth)] = old[np.uint64(3 * _RUN + i)]
 
     rows, four = numba.from_dtype(dtype)[:, ::1], numba.types.UniTuple(numba.float32, 4)
     arrays = (rows.copy(readonly=True), rows, numba.float64, numba.float32[:, :, ::1], numba.float32[::1])
     return typed_kernel(correct_rows, *arrays, four, four)
-
-
-@inline
-def _within(code: np.float32) -> np.float32:
-    return smaller(code if code > ZERO else ZERO, ONE)

@@ -7,7 +7,7 @@ from ..frames.frame import Frame
 from ..frames.layouts import BLUE, GREEN, RED, ChannelPixels
 from ..kernels.rendered import camera_gains
 from ..kernels.rendered_rows import row_corrector
-from ..maps.smoothing import stretch, stretch_positions
+from ..maps.smoothing import stretch_positions
 from .bands import bands, working_type
 from .scaling import NO_BLEND, curve_terms, source_and_target, white_of
 
@@ -36,12 +36,11 @@ def render_again(
         np.copyto(target, source)
         return
 
-    gains, blend, varying = gains_in_camera(uv, shoulder).swapaxes(0, 1), NO_BLEND, uv.size > 2
-    if varying:
-        gains = stretch(np.ascontiguousarray(gains), stretch_positions(uv.shape[2], frame.width))
-        blend = stretch_positions(len(gains), frame.height)
-    places = tuple(map(roles.index, (RED, GREEN, BLUE)))
-    kernel = row_corrector(working_type(source.dtype), len(roles), places, varying, curve != SRGB_CURVE)
+    gains, varying, dtype = gains_in_camera(uv, shoulder), uv.size > 2, working_type(source.dtype)
+    blend = stretch_positions(uv.shape[1], frame.height) if varying else NO_BLEND
+    places, recode = tuple(map(roles.index, (RED, GREEN, BLUE))), curve != SRGB_CURVE
+    usual_bytes = dtype == np.uint8 and levels == (0, 0, 0, 255) and not recode
+    kernel = row_corrector(dtype, len(roles), places, varying, recode, usual_bytes)
     for top, values, result in bands(source, target):
         if not varying:
             values, result = values.reshape(1, -1), result.reshape(1, -1)
