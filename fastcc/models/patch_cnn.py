@@ -4,6 +4,7 @@ A 32×32 patch goes through 240 1×1 filters, max-pooling to 4×4, 40 ReLUs and 
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ HIDDEN = 40
 POSITIONS = CELLS // PATCHES
 # The variance is the patches' own plus this, which was fitted to the errors on unseen cameras.
 _FLOOR = 0.005
+# Pictures that share the dense products. More would push their pooled responses out of the cache.
+_CHUNK = 8
 
 
 class Weights(NamedTuple):
@@ -41,7 +44,6 @@ class PatchCnn(Estimator):
         self.weights, self.salient = weights, salient
         self._scales = len(weights.filters)
         # The coarsest of four levels is not pooled, so its two linear layers fold into one small one.
-        self._pooled_levels = min(self._scales, 3)
         self._coarsest = (weights.filters[-1] @ weights.hidden[-1]).transpose(1, 0, 2).reshape(-1, HIDDEN)
         self._hidden = aligned(weights.hidden[:3].size).reshape(weights.hidden[:3].shape)
         self._hidden[:] = weights.hidden[:3]
@@ -49,22 +51,31 @@ class PatchCnn(Estimator):
         self._bias = (weights.hidden_bias + shift).astype(np.float32)
 
     def patch_lights(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The network's output (4, 3) for each patch, and how many pixels each one used."""
-        levels, counts = prepare(planes, self.salient, self._scales)
-        pooled = aligned(self._pooled_levels * CELLS * FILTERS).reshape(-1, CELLS, FILTERS)
-        convolve_and_pool(levels[:3], self.weights.filters, pooled)
+        """The output (N, 4, 3) for each patch of (N, 3, h, w), and how many pixels each one used."""
+        pyramids, counts = zip(*(prepare(each, self.salient, self._scales) for each in planes), strict=True)
+        pooled, patches = convolve_and_pool(pyramids, self.weights.filters[:3]), len(planes) * PATCHES
         # One small product a cell: BLAS is slow on a single product so long and thin.
-        by_cell = pooled.reshape(-1, PATCHES, POSITIONS, FILTERS).swapaxes(1, 2) @ self._hidden
-        hidden = np.add.reduce(by_cell.reshape(-1, PATCHES, HIDDEN))
+        by_cell = pooled.reshape(-1, patches, POSITIONS, FILTERS).swapaxes(1, 2) @ self._hidden
+        hidden = np.add.reduce(by_cell.reshape(-1, patches, HIDDEN))
         if self._scales > 1:
-            hidden += (
-                levels[3].reshape(3, PATCHES, POSITIONS).swapaxes(0, 1).reshape(PATCHES, -1) @ self._coarsest
-            )
+            coarsest = np.array([pyramid[3] for pyramid in pyramids]).reshape(-1, 3, PATCHES, POSITIONS)
+            hidden += coarsest.swapaxes(1, 2).reshape(patches, -1) @ self._coarsest
         hidden += self._bias
-        return np.maximum(hidden, 0, out=hidden).dot(self.weights.output) + self.weights.output_bias, counts
+        lights = np.maximum(hidden, 0, out=hidden).dot(self.weights.output) + self.weights.output_bias
+        return lights.reshape(-1, PATCHES, 3), np.array(counts)
 
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
-        lights, counts = self.patch_lights(planes)
+        (lights,), (counts,) = self.patch_lights(planes[None])
+        return self._consensus(planes, lights, counts)
+
+    def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray:
+        parts = (planes[start : start + _CHUNK] for start in range(0, len(planes), _CHUNK))
+        return np.array(
+            [row for part in parts for row in map(self._consensus, part, *self.patch_lights(part))]
+        )
+
+    @staticmethod
+    def _consensus(planes: np.ndarray, lights: np.ndarray, counts: np.ndarray) -> Posterior:
         total = u = v = uu = uv = vv = 0.0
         for (red, green, blue), count in zip(lights.tolist(), counts.tolist(), strict=True):
             if min(red, green, blue) > 0:

@@ -1,5 +1,8 @@
 """The patch CNN's input and its convolution with max-pooling, for inference and training alike."""
 
+import itertools
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..kernels.hulls import BLOCK_PIXELS, find_candidates, pack_blocks
@@ -32,20 +35,21 @@ def prepare(planes: np.ndarray, salient: bool, scales: int) -> tuple[list[np.nda
     return [pixels[LEVEL_STARTS[i] : LEVEL_STARTS[i + 1]] for i in range(scales)], counts
 
 
-def convolve_and_pool(levels: list[np.ndarray], filters: np.ndarray, out: np.ndarray) -> None:
-    """Each cell's largest response to each of its level's `filters` (3, 240), into `out` (levels, 64, 240).
+def convolve_and_pool(pyramids: Sequence[list[np.ndarray]], filters: np.ndarray) -> np.ndarray:
+    """(levels, N, 64, 240): each cell's largest response to each of its level's `filters` (3, 240).
 
     The bias is left to the caller, since adding it after the maximum gives the same.
     """
+    out = aligned(len(filters) * len(pyramids) * CELLS * FILTERS).reshape(len(filters), -1, CELLS, FILTERS)
     responses = aligned(BLOCK_PIXELS * FILTERS).reshape(-1, FILTERS)
     colours, pooled = np.empty((64 * CELLS, 3), np.float32), aligned(CELLS * FILTERS)
     kept, places = np.empty(CELLS, np.uint64), np.empty(CELLS, np.int64)
     blocks = np.empty((CELLS, 2), np.int64)
-    for level, pixels in enumerate(levels):
-        weights, size = filters[level], len(pixels)
-        if size < _PRUNED_SIZE:
-            block = np.matmul(pixels.swapaxes(-1, -2).reshape(-1, 3), weights, responses[: size * CELLS])
-            np.maximum.reduce(block.reshape(size, CELLS, FILTERS), 0, None, out[level])
+    for (level, weights), (index, pyramid) in itertools.product(enumerate(filters), enumerate(pyramids)):
+        pixels = pyramid[level]
+        if (size := len(pixels)) < _PRUNED_SIZE:
+            block = np.matmul(pixels.swapaxes(1, 2).reshape(-1, 3), weights, responses[: size * CELLS])
+            np.maximum.reduce(block.reshape(size, CELLS, FILTERS), 0, None, out[level, index])
             continue
         find_candidates(pixels, kept)
         start = first = 0
@@ -54,4 +58,5 @@ def convolve_and_pool(levels: list[np.ndarray], filters: np.ndarray, out: np.nda
             block = np.matmul(colours[start : start + count], weights, responses[:count])
             np.maximum.reduce(block.reshape(depth, -1), 0, None, pooled[first:last])
             start, first = start + count, last
-        pooled.reshape(CELLS, FILTERS).take(places, 0, out[level], "clip")
+        pooled.reshape(CELLS, FILTERS).take(places, 0, out[level, index], "clip")
+    return out

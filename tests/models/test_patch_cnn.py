@@ -80,7 +80,7 @@ def test_outputs_match_the_plain_network(salient, scales):
     cnn = PatchCnn(weights, salient)
     for planes in [sample(fastcc.Frame(scene()), None).planes, *list(awkward_planes())[::3]]:
         expected = plain_lights(weights, planes, salient)
-        np.testing.assert_allclose(cnn.patch_lights(planes)[0], expected, rtol=1e-4, atol=1e-4)
+        np.testing.assert_allclose(cnn.patch_lights(planes[None])[0][0], expected, rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", FORMS)

@@ -26,11 +26,8 @@ def make_batch(examples: Sequence[tuple[np.ndarray, np.ndarray]], salient: bool,
 
 def pooled_features(batch: Batch, filters: np.ndarray) -> np.ndarray:
     """(patches, scales, 16, 240), without the filters' bias."""
-    pooled = np.empty((len(batch.pyramids), len(filters), CELLS, FILTERS), np.float32)
-    for levels, out in zip(batch.pyramids, pooled, strict=True):
-        convolve_and_pool(levels, filters, out)
-    by_patch = pooled.reshape(len(pooled), -1, PATCHES, POSITIONS, FILTERS).swapaxes(1, 2)
-    return by_patch.reshape(-1, len(filters), POSITIONS, FILTERS)
+    pooled = convolve_and_pool(batch.pyramids, filters)
+    return np.ascontiguousarray(pooled.reshape(len(filters), -1, POSITIONS, FILTERS).swapaxes(0, 1))
 
 
 def dense_loss(
