@@ -36,9 +36,31 @@ def sensor_counts(seed=0, light=LIGHT):
     return np.rint(scene(96, 128, light, seed) * 4000).astype(np.uint16)
 
 
-def save_dng(path, linear, pattern=BAYER, orientation=1, model="One", colours=(0, 1, 2), margin=0):
-    """`linear` is (H, W, channels) from 0 to 1. With no `pattern`, the DNG is linear."""
-    counts = np.rint(BLACK + linear.clip(0, 1) * (WHITE - BLACK)).astype(np.uint16)
+def fractions(code, values, kind="2i"):
+    return (
+        code,
+        kind,
+        np.size(values),
+        [n for value in np.ravel(values) for n in (round(value * 1e4), 10_000)],
+    )
+
+
+def save_dng(
+    path,
+    linear,
+    pattern=BAYER,
+    orientation=1,
+    model="One",
+    colours=(0, 1, 2),
+    margin=0,
+    extra=(),
+    black=BLACK,
+):
+    """`linear` is (H, W, channels) from 0 to 1. With no `pattern`, the DNG is linear.
+
+    `margin` is one number, or (top, left). `extra` holds tags, which replace any of the same code.
+    """
+    counts = np.rint(black + linear.clip(0, 1) * (WHITE - BLACK)).astype(np.uint16)
     matrix = XYZ_TO_CAMERA if len(colours) == 3 else np.vstack([XYZ_TO_CAMERA, [0.2, 0.6, 0.1]])
     tags = [
         (50706, "B", 4, (1, 4, 0, 0)),
@@ -47,18 +69,20 @@ def save_dng(path, linear, pattern=BAYER, orientation=1, model="One", colours=(0
         (274, "H", 1, orientation),
         (50714, "H", 1, BLACK),
         (50717, "H", 1, WHITE),
-        (50721, "2i", matrix.size, [n for value in matrix.flat for n in (round(value * 1000), 1000)]),
+        fractions(50721, matrix),
         (50778, "H", 1, 21),
     ]
     if pattern is not None:
         y, x = np.indices(counts.shape[:2])
-        counts = np.pad(counts[y, x, pattern[y % len(pattern), x % len(pattern)]], ((margin, 0), (margin, 0)))
+        top, left = np.broadcast_to(margin, 2).tolist()
+        counts = np.pad(counts[y, x, pattern[y % len(pattern), x % len(pattern)]], ((top, 0), (left, 0)))
         tags += [
             (33421, "H", 2, pattern.shape),
             (33422, "B", pattern.size, np.array(colours)[pattern].ravel().tolist()),
             (50710, "B", len(colours), colours),
-            (50829, "I", 4, (margin, margin, *counts.shape)),
+            (50829, "I", 4, (top, left, *counts.shape)),
         ]
+    tags = list({tag[0]: tag for tag in (*tags, *extra)}.values())
     photometric = "linear_raw" if pattern is None else "cfa"
     planar = "contig" if pattern is None else None
     tifffile.imwrite(
