@@ -1,12 +1,15 @@
 """What is known about a sensor's colours."""
 
+import copy
 import functools
+from collections.abc import Mapping
 from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import FastccError
+from .shading import Shading
 from .spaces import A_XYZ, D65_XYZ, SRGB_TO_REFERENCE, XYZ_TO_SRGB, positive_rgb, within_gamut
 from .temperature import MIREDS, black_body_xyz, cct_and_tint
 from .tuning import ToneCurve, Tuning, TuningSource, read_tuning
@@ -22,21 +25,27 @@ class Camera:
     `xyz_to_camera` is the (3, 3) matrix under D65, as in a DNG `ColorMatrix`, or rawpy's (4, 3)
     `rgb_xyz_matrix`. `xyz_to_camera_a`, the matrix under light A, is optional.
 
-    A tuning file also sets `tone_curve`, which the camera's processed frames have in place of sRGB's curve.
+    A tuning file also sets `shading`, which is undone in Bayer frames, and `tone_curve`, which processed
+    frames have in place of sRGB's. `applied_gains` are those that the data already holds.
     """
 
+    shading: Shading | None = None
     tone_curve: ToneCurve | None = None
+    applied_gains = (1.0, 1.0, 1.0)
 
     def __init__(self, xyz_to_camera: ArrayLike, xyz_to_camera_a: ArrayLike | None = None) -> None:
-        self.xyz_to_camera = _checked_matrix(xyz_to_camera, D65_XYZ, "xyz_to_camera")
-        self.xyz_to_camera_a = self.xyz_to_camera
+        daylight = tungsten = _checked_matrix(xyz_to_camera, D65_XYZ, "xyz_to_camera")
         if xyz_to_camera_a is not None:
-            self.xyz_to_camera_a = _checked_matrix(xyz_to_camera_a, A_XYZ, "xyz_to_camera_a")
-        self.to_reference = self._matrix_to_reference().astype(np.float32)
-        self.from_reference = np.linalg.inv(self.to_reference)
+            tungsten = _checked_matrix(xyz_to_camera_a, A_XYZ, "xyz_to_camera_a")
+        self._set_whites(daylight, tungsten)
         # Ascending temperatures, and the matrix from XYZ that holds at each.
         self._kelvins = np.array([_A_KELVIN, _D65_KELVIN])
-        self._matrices = np.stack([self.xyz_to_camera_a, self.xyz_to_camera])
+        self._matrices = np.stack([tungsten, daylight])
+
+    def _set_whites(self, daylight: np.ndarray, tungsten: np.ndarray) -> None:
+        self.xyz_to_camera, self.xyz_to_camera_a = daylight, tungsten
+        self.to_reference = self._matrix_to_reference().astype(np.float32)
+        self.from_reference = np.linalg.inv(self.to_reference)
 
     @classmethod
     def from_gray_card(cls, rgb: ArrayLike, cct: float = 5500) -> "Camera":
@@ -64,7 +73,25 @@ class Camera:
         # The file's white at 6504 K is taken for D65 itself, which is slightly greener than a black body.
         camera = cls(_tuned(tuning, _D65_KELVIN, D65_XYZ, daylight @ black_body_xyz(_D65_KELVIN)), tungsten)
         camera._kelvins, camera._matrices = tuning.kelvins, measured
-        camera.tone_curve = tuning.tone_curve
+        camera.tone_curve, camera.shading = tuning.tone_curve, tuning.shading
+        return camera
+
+    @classmethod
+    def from_matrices(cls, matrices: Mapping[float, np.ndarray]) -> "Camera":
+        """From (3, 3) XYZ-to-camera matrices, by the temperature in kelvin at which each was measured."""
+        kelvins = np.array(sorted(matrices), float)
+        measured = np.array([matrices[kelvin] for kelvin in sorted(matrices)], float)
+        camera = cls(*_between(kelvins, measured, [_D65_KELVIN, _A_KELVIN]))
+        camera._kelvins, camera._matrices = kelvins, measured
+        return camera
+
+    def after_gains(self, gains: ArrayLike) -> "Camera":
+        """The same sensor, in data that has been multiplied by (r, g, b) `gains`."""
+        scale = positive_rgb(gains, "gains")[:, None]
+        camera = copy.copy(self)
+        camera._set_whites(scale * self.xyz_to_camera, scale * self.xyz_to_camera_a)
+        camera._matrices = scale * self._matrices
+        camera.applied_gains = tuple((scale[:, 0] * self.applied_gains).tolist())
         return camera
 
     def temperature(self, rgb: ArrayLike) -> tuple[float, float]:
@@ -96,9 +123,10 @@ class Camera:
         wanted = _XYZ_TO_REFERENCE @ np.stack([D65_XYZ, A_XYZ], axis=1)
         return daylight + (wanted * mapped[1] / wanted[1] - mapped) @ np.linalg.pinv(whites)
 
-    def __getstate__(self) -> dict[str, np.ndarray]:
-        # Every Light carries its camera between processes, and this table is a hundred times the rest.
-        return {name: value for name, value in vars(self).items() if name != "_to_xyz"}
+    def __getstate__(self) -> dict[str, object]:
+        # Every Light carries its camera between processes, and these can be far larger than the rest.
+        derived = ("_to_xyz", "from_srgb", "_bytes")
+        return {name: value for name, value in vars(self).items() if name not in derived}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Camera) and self._identity() == other._identity()
@@ -106,8 +134,18 @@ class Camera:
     def __hash__(self) -> int:
         return hash(self._identity())
 
-    def _identity(self) -> tuple[object, ...]:
-        return self._kelvins.tobytes(), self._matrices.tobytes(), self.tone_curve
+    def _identity(self) -> bytes:
+        return self._bytes
+
+    @functools.cached_property
+    def _bytes(self) -> bytes:
+        parts = (
+            self._kelvins,
+            self._matrices,
+            self.tone_curve or (),
+            self.shading.tables if self.shading else (),
+        )
+        return b"".join(np.asarray(part, float).tobytes() for part in parts)
 
     def __repr__(self) -> str:
         red, green, blue = self.xyz_to_camera @ D65_XYZ

@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import FastccError
+from .shading import Shading, interpolated
 from .temperature import COLDEST, HOTTEST
 
 # Real files are about 100 kB.
 MAX_BYTES = 16 << 20
 MAX_TEMPERATURES = 1000
+# A shading table's rows and columns, by its length: on a Pi 4 or earlier, and on a Pi 5.
+_GRIDS = {192: (12, 16), 1024: (32, 32)}
 
 TuningSource = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -39,6 +42,7 @@ class Tuning(NamedTuple):
     matrix_kelvins: np.ndarray
     matrices: np.ndarray
     tone_curve: ToneCurve | None
+    shading: Shading | None
 
 
 def read_tuning(source: TuningSource) -> Tuning:
@@ -48,10 +52,13 @@ def read_tuning(source: TuningSource) -> Tuning:
     name = "the tuning" if isinstance(source, Mapping) else os.fspath(source)
     try:
         algorithms = _algorithms(source if isinstance(source, Mapping) else _parsed(Path(source)))
+        kelvins, whites = _whites(algorithms["rpi.awb"])
         return Tuning(
-            *_whites(algorithms["rpi.awb"]),
+            kelvins,
+            whites,
             *_matrices(algorithms.get("rpi.ccm", {})),
             _tone_curve(algorithms.get("rpi.contrast", {})),
+            _shading(algorithms.get("rpi.alsc", {}), kelvins, whites),
         )
     except FastccError as error:
         raise FastccError(f"{name}: {error}") from None
@@ -125,6 +132,43 @@ def _tone_curve(contrast: Any) -> ToneCurve | None:
     if not (paired and (np.diff(linear) > 0).all() and (np.diff(encoded) >= 0).all() and np.ptp(encoded)):
         raise FastccError("gamma_curve must be two or more rising pairs (input, output), from 0 to 65535")
     return ToneCurve(tuple(linear.tolist()), tuple(encoded.tolist()))
+
+
+def _shading(alsc: Any, white_kelvins: np.ndarray, whites: np.ndarray) -> Shading | None:
+    """Red and blue have tables for several temperatures. All colours share a part of the luminance table."""
+    lists = [alsc.get(f"calibrations_{name}", []) for name in ("Cr", "Cb")]
+    if not any(lists):
+        return None
+    length = len((lists[0] or lists[1])[0]["table"])
+    red, blue = (
+        _by_temperature(
+            np.array([float(entry["ct"]) for entry in entries]),
+            np.array([_table(entry["table"], length) for entry in entries]),
+            "rpi.alsc",
+        )
+        for entries in lists
+    )
+    kelvins = np.union1d(red[0], blue[0])
+    rgb = np.ones((len(kelvins), *_GRIDS[length], 3))
+    for channel, (known, tables) in ((0, red), (2, blue)):
+        if len(known):
+            rgb[..., channel] = interpolated(tables, 0, known, kelvins)
+    # The file's whites were measured through tables scaled like this.
+    rgb /= rgb.min(axis=(1, 2), keepdims=True)
+    if "luminance_lut" in alsc:
+        strength = float(alsc.get("luminance_strength", 1))
+        luminance = 1 + strength * (_table(alsc["luminance_lut"], length) - 1)
+        rgb *= _table(luminance.ravel(), length)[..., None]
+    warmths = interpolated(np.log(whites[:, 0] / whites[:, 2]), 0, white_kelvins, kelvins)
+    order = warmths.argsort()
+    return Shading.of_cells(rgb[order].astype(np.float32), tuple(warmths[order].tolist()))
+
+
+def _table(numbers: Any, length: int) -> np.ndarray:
+    table = np.array(numbers, float)
+    if length not in _GRIDS or table.shape != (length,) or not ((table > 1e-3) & (table < 1e3)).all():
+        raise FastccError("rpi.alsc's tables must all be 192 positive gains, or all 1024")
+    return table.reshape(_GRIDS[length])
 
 
 def _by_temperature(kelvins: np.ndarray, values: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:

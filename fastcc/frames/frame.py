@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..colour.camera import Camera
+from ..colour.shading import Shading, checked_crop
 from ..colour.spaces import LINEAR_CURVE, SRGB_CURVE, Curve, Profile
 from ..errors import FastccError
-from .layouts import Pixels
+from .layouts import BayerPixels, Pixels
 from .memory import Sizes
 from .names import find_layout
 from .yuv import with_colours
@@ -47,6 +48,8 @@ class Frame:
     height, stride, offsets: for a flat buffer. `stride` is in bytes: one number, or one for each plane.
         `offsets` gives each plane's first byte, where the buffer's size does not settle them.
     camera: the sensor's calibration.
+    crop: the part of the sensor that a Bayer frame shows, as (x, y, width, height) in shares from 0 to 1.
+        It places the camera's lens shading. By default, the whole sensor.
     camera_name, shutter, f_number, iso: for models trained with metadata.
     profile: the RGB space of an "srgb" or "linear" frame whose primaries or curve are not sRGB's.
     yuv_matrix, yuv_range: "bt601", "bt709" or "bt2020"; "limited" or "full". By default BT.601, and
@@ -59,6 +62,7 @@ class Frame:
     __slots__ = (
         "black",
         "camera",
+        "crop",
         "data",
         "declared",
         "encoding",
@@ -82,6 +86,7 @@ class Frame:
         height: int | None = None,
         stride: int | Sequence[int] | None = None,
         offsets: Sequence[int] | None = None,
+        crop: Sequence[float] | None = None,
         camera_name: str | None = None,
         shutter: float | None = None,
         f_number: float | None = None,
@@ -111,6 +116,7 @@ class Frame:
         if camera is not None and not isinstance(camera, Camera):
             raise FastccError(f"camera must be a fastcc.Camera; got {camera!r}. A name goes in camera_name=")
         self.camera = camera
+        self.crop = crop if crop is None else checked_crop(crop)
         if profile is not None and not is_rendered(encoding):
             raise FastccError(f"a profile needs encoding='srgb' or 'linear'; got {encoding!r}")
         self.profile = profile
@@ -126,6 +132,12 @@ class Frame:
     @property
     def width(self) -> int:
         return self.pixels.width
+
+    @property
+    def shading(self) -> Shading | None:
+        """Gains that undo the lens's shading, over the whole sensor. Processed frames hold them already."""
+        camera = self.camera
+        return camera.shading if camera is not None and isinstance(self.pixels, BayerPixels) else None
 
     def encoding_under(self, bare_encoding: str | None) -> str | None:
         """What the pixels are taken to be, given what a user's model expects of undeclared arrays."""

@@ -10,10 +10,12 @@ from ..colour.spaces import Curve
 from ..errors import FastccError
 from ..kernels.exclusion import border_dropper, mask_applier
 from ..kernels.linearisation import convert, linearise
+from ..kernels.shading import unshade
 from ..kernels.words import WORDS
 from .flat_field import LEAST_EVENNESS, is_empty_field
 from .frame import Frame
 from .layouts import RgbPixels
+from .shading import gains_at
 
 GRID = (64, 64)
 # A frame whose brightest sample is below this share of white holds only noise.
@@ -59,7 +61,7 @@ def sample(
         for each in masks:
             kept = _apply(each, frame, rows, columns, blocks, gathered)
             if grid is None and kept < _SPARSE_MASK * gathered[0].size:
-                gathered = _gather_within(frame, functools.reduce(np.logical_and, masks))
+                gathered, rows, columns = _gather_within(frame, functools.reduce(np.logical_and, masks))
                 break
 
     white, curve = frame.transfer(encoding)
@@ -70,6 +72,9 @@ def sample(
     if white and brightest < _DARKEST:
         usable = 0
     planes = gathered[:3]
+    if usable and frame.shading is not None:
+        scale, evenness = unshade(planes, *gains_at(frame, rows, columns))
+        brightest, evenness = brightest * scale, min(evenness, _UNIFORM)
     if frame.profile is not None:
         convert(planes, np.array(frame.profile.to_srgb, np.float32, order="C"))
     flat = evenness > _UNIFORM or (evenness > LEAST_EVENNESS and is_empty_field(planes))
@@ -97,7 +102,7 @@ def _gather(frame: Frame, rows: np.ndarray, columns: np.ndarray, blocks: bool) -
     return gathered
 
 
-def _gather_within(frame: Frame, mask: np.ndarray) -> np.ndarray:
+def _gather_within(frame: Frame, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Spread the grid over just the rows and columns that the mask touches."""
     blocks = type(frame.pixels) is not RgbPixels
     step = 1 + blocks
@@ -111,7 +116,7 @@ def _gather_within(frame: Frame, mask: np.ndarray) -> np.ndarray:
     rows, columns = positions
     gathered = _gather(frame, rows, columns, blocks)
     _apply(mask, frame, rows, columns, blocks, gathered)
-    return gathered
+    return gathered, rows, columns
 
 
 def _spread(length: int, limit: int) -> np.ndarray:

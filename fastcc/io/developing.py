@@ -1,78 +1,109 @@
 """From a RAW file and a light to an sRGB picture."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
+from ..colour.shading import Shading, centres, neighbours
 from ..colour.spaces import SRGB_CURVE, to_rgb
 from ..errors import FastccError
 from ..frames.frame import is_rendered
+from ..kernels.developing import FULL, render, scale_sites
 from ..light import Light
 from ..maps.field import Field
 from . import profiles
-from .codecs import raw as raw_files
-from .metadata import as_stored
+from .codecs.raw import RawPhoto, turned
+from .codecs.raw_sensor import Sensor, explained, opened
+from .codecs.raw_tags import RawTags
 from .photo import Photo
 
-# The share of pixels that brightening may clip. LibRaw's own 1% costs real highlights.
-_CLIPPED_SHARE = 0.001
+# The tone curve is g x^p / (1 + (g - 1) x^p), for contrast p and gain g. Cameras meter gray to about a tenth of
+# the sensor's range, which these constants bring to 124 of 255.
+_CONTRAST, _GAIN = 1.3, 4.75
+# A sensor may clip below its stated white level, though not below this share of it.
+_EARLIEST_CLIP = 0.75
+_UNDOING = {6: 8, 8: 6}
 
 
-def develop(photo: Photo, light: Any, half_size: bool = False) -> Photo:
+def develop(photo: Photo, light: Any, strength: float = 1.0, half_size: bool = False) -> Photo:
     """Upright 16-bit sRGB. The gains act on sensor values, before demosaicing and the colour matrix.
 
-    With no light, or an invalid one, the camera's own white balance is used.
+    Brightness follows from the exposure alone, never from what the picture shows.
+    The camera's own white balance stands at `strength` 0, and with no light or an invalid one.
     """
-    assert photo.raw_path is not None
-    gains = None if light is None else _gains(light)
-    with raw_files.explained(), photo.raw_path.open("rb") as file, raw_files.opened(file) as raw:
-        balance: dict[str, Any] = {"use_camera_wb": True}
-        if gains is not None:
-            shared = gains.min(axis=(0, 1))
-            balance = {"user_wb": shared[[0, 1, 2, 1]].tolist()}
-            if gains.size > 3:
-                _scale(raw, as_stored(gains / shared, raw_files.ORIENTATIONS[raw.sizes.flip & 7]))
-        pixels = raw.postprocess(
-            gamma=(SRGB_CURVE.gamma, SRGB_CURVE.slope),
-            auto_bright_thr=_CLIPPED_SHARE,
-            output_bps=16,
-            half_size=half_size,
-            **balance,
-        )
+    assert isinstance(photo, RawPhoto) and photo.raw_path is not None
+    gains = _gains(photo, lights_for(photo, light, strength))
+    camera = photo.file.camera or photo.camera
+    with explained(), photo.raw_path.open("rb") as file:
+        sensor = Sensor(opened(file), file, RawTags(file))
+        _scale(sensor, photo, turned(gains, _UNDOING.get(sensor.orientation, sensor.orientation)))
+        pixels = sensor.demosaiced(half_size, built_in_matrix=camera is None)
+    to_srgb = np.eye(3) if camera is None else np.linalg.inv(camera.from_srgb)
+    render(pixels.reshape(-1, 3), to_srgb.astype(np.float32), _tones(photo.file.exposure), _srgb_codes())
     developed = Photo(pixels, "rgb", "srgb", **photo.shot._asdict())
     developed.metadata = dataclasses.replace(photo.metadata, icc=profiles.standard("srgb"))
     return developed
 
 
-def _gains(light: Any) -> np.ndarray | None:
-    """(h, w, 3). With none below 1, what the sensor clipped stays clipped in every channel, and so white."""
-    overall = light.overall if isinstance(light, Field) else light
-    if not isinstance(overall, Light):
-        overall = Light.from_rgb(overall)
-    if is_rendered(overall.encoding):
+def lights_for(photo: RawPhoto, light: Any, strength: float) -> np.ndarray:
+    """(h, w, 3) in the photo's own counts: `strength` of the way from the camera's choice to `light`."""
+    if light is None:
+        return photo.as_shot[None, None]
+    light = (light if isinstance(light, Light | Field) else Light.from_rgb(light)).weakened(strength)
+    if is_rendered(light.encoding):
         raise FastccError("a light from a rendered picture does not fit RAW data; measure it on a RAW file")
-    if not overall.valid:
-        return None
-    gains = 1 / (
-        to_rgb(np.moveaxis(light.uv, 0, -1)) if isinstance(light, Field) else overall.illuminant[None, None]
-    )
-    return gains / gains.min(axis=-1, keepdims=True)
-
-
-def _scale(raw: Any, gains: np.ndarray) -> None:
-    """Multiply LibRaw's sensor data in place by a small (h, w, 3) map of gains, none below 1."""
-    sensor = raw.raw_image_visible
-    if sensor.ndim == 3:
-        planes = [(sensor[..., colour], colour) for colour in range(3)]
+    if not light.valid:
+        return photo.as_shot[None, None]
+    if isinstance(light, Field):
+        rgb, camera = to_rgb(np.moveaxis(light.uv, 0, -1)), light.overall.camera
     else:
-        colours = raw_files.site_colours(raw)
-        period = len(colours)
-        planes = [(sensor[y::period, x::period], colour) for (y, x), colour in np.ndenumerate(colours)]
-    white = raw_files.white_level(raw)
-    for plane, colour in planes:
-        small = Image.fromarray(np.ascontiguousarray(gains[..., colour], np.float32))
-        stretched = np.asarray(small.resize(plane.shape[::-1], Image.Resampling.BILINEAR))
-        black = np.float32(raw.black_level_per_channel[colour])
-        plane[:] = np.clip((plane - black) * stretched + (black + 0.5), 0, white)
+        rgb, camera = light.illuminant[None, None], light.camera
+    if camera is not None and photo.camera is not None:
+        # The light may be from another file of the series, which holds other gains.
+        rgb = rgb * np.divide(photo.camera.applied_gains, camera.applied_gains) ** strength
+    return rgb * photo.as_shot ** (1 - strength)
+
+
+def _gains(photo: RawPhoto, lights: np.ndarray) -> Shading:
+    """With no gain below 1, what the sensor clipped stays clipped in every channel, and so white."""
+    gains = Shading.of_cells((lights.max(axis=-1, keepdims=True) / lights)[None])
+    if (shading := photo.shading) is None:
+        return gains
+    both = shading.under(lights.mean(axis=(0, 1))).times(gains)
+    return dataclasses.replace(both, tables=both.tables / min(1.0, both.tables.min()))
+
+
+def _scale(sensor: Sensor, photo: Photo, gains: Shading) -> None:
+    """Bring LibRaw's counts, in place, to balanced values that span 16 bits."""
+    assert photo.white is not None
+    red, green, other_green, blue = photo.black
+    black = np.array([red, green, blue, other_green], np.float32)
+    height, width = sensor.visible.shape[:2]
+    depth = sensor.counts.size // (sensor.counts.shape[0] * sensor.counts.shape[1])
+    period = np.arange(depth)[None] if sensor.colours is None else sensor.colours
+    reached = (int(sensor.visible.max()) - green) / (photo.white - green)
+    scale_sites(
+        sensor.counts.reshape(len(sensor.counts), -1),
+        (sensor.corner[0], sensor.corner[1] * depth),
+        np.ascontiguousarray(period.take(np.arange(width * depth), axis=1, mode="wrap"), np.uint8),
+        black,
+        np.ascontiguousarray(gains.tables[0] * FULL / (photo.white - black), np.float32),
+        neighbours(gains.rows, centres(height)),
+        neighbours(gains.columns, centres(width).repeat(depth)),
+        float(FULL * (reached if _EARLIEST_CLIP < reached < 1 else 1)),
+    )
+
+
+@functools.lru_cache(maxsize=8)
+def _tones(stops: float) -> np.ndarray:
+    """Linear light for each 16-bit value. More exposure deepens the shoulder, and so clips nothing."""
+    powers = np.linspace(0, 1, 65536) ** _CONTRAST
+    gain = _GAIN * 2 ** (_CONTRAST * stops)
+    return (FULL * gain * powers / (1 + (gain - 1) * powers)).astype(np.float32)
+
+
+@functools.cache
+def _srgb_codes() -> np.ndarray:
+    return np.rint(65535 * SRGB_CURVE.encode(np.linspace(0, 1, 65536))).astype(np.uint16)

@@ -34,7 +34,7 @@ def read(
 ) -> Photo:
     """Read a RAW, JPEG, PNG, TIFF, BMP or WebP file as an upright frame, with every bit.
 
-    encoding, black, white: as for `Frame`, in place of what the file says. A RAW file keeps its own.
+    encoding, black, white: as for `Frame`, in place of what the file says. A RAW file keeps its encoding.
     camera: the sensor's calibration, for RAW files and other sensor data.
     """
     if not isinstance(path, str | os.PathLike):
@@ -46,7 +46,7 @@ def read(
         with source.open("rb") as file:
             kind = _format(file, source)
             if kind == "raw":
-                return _raw_photo(file, source, camera)
+                return _raw_photo(file, source, black, white, camera)
             file.seek(0)
             pixels, metadata = importlib.import_module(f".codecs.{kind}", __package__).decode(file)
         return _photo(pixels, metadata, encoding, black, white, camera)
@@ -84,11 +84,13 @@ def _format(file: BinaryIO, path: Path) -> str:
     return kind
 
 
-def _raw_photo(file: BinaryIO, path: Path, camera: Camera | None) -> Photo:
+def _raw_photo(
+    file: BinaryIO, path: Path, black: ArrayLike | None, white: float | None, camera: Camera | None
+) -> Photo:
     from .codecs import raw
     from .developing import develop
 
-    photo = raw.read(file, path, camera)
+    photo = raw.read(file, path, black, white, camera)
     if photo.raw_path is not None:
         photo.developer = develop
     return photo

@@ -34,8 +34,6 @@ def test_each_sensor_gives_the_scene_upright(tmp_path, pattern, orientation, mar
     y, x = np.argwhere(upright(card, orientation))[0]
     light = fastcc.io.card_light(photo, (x, y, 20, 20))
     assert angular_error(light.illuminant, LIGHT) < 0.1
-    if pattern is X_TRANS:
-        return  # LibRaw develops none this small; the next test has a larger one.
     developed = photo.balanced(light)
     assert (developed.height, developed.width) == (photo.height, photo.width)
     assert tint(developed.data[y : y + 20, x : x + 20]) < 0.3

@@ -1,84 +1,149 @@
-"""RAW files, through LibRaw. Estimating reads the mosaic as it is."""
+"""RAW files, as frames. Estimating reads the mosaic as it is."""
 
 import contextlib
+import functools
 import io
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import rawpy
+from numpy.typing import ArrayLike
 from PIL.JpegImagePlugin import JpegImageFile
 
 from ...colour.camera import Camera
-from ...colour.spaces import XYZ_TO_SRGB
+from ...colour.shading import Shading
+from ...colour.spaces import D65_XYZ, XYZ_TO_SRGB, angular_error
 from ...errors import FastccError
-from ...frames.frame import Shot
+from ...frames.frame import Frame, Shot
 from .. import exif, profiles
-from ..formats import check_size, not_rgb
 from ..metadata import Metadata, upright
 from ..photo import Photo
 from .pillow_limit import own_pixel_limit
+from .raw_opcodes import shading_of
+from .raw_sensor import Sensor, explained, opened
+from .raw_tags import RawTags
 
-# LibRaw's `flip`, as an EXIF orientation.
-ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)
 _BAYER_ORDERS = ("RGGB", "GRBG", "GBRG", "BGGR")
+# Degrees within which a matrix's white is taken to be the shot's own: from any maker, and from a Pi, whose
+# tuning files' matrices need not keep gray exactly gray.
+_SAME_WHITE, _SAME_WHITE_ON_A_PI = 0.1, 2.0
 
 
-@contextlib.contextmanager
-def explained() -> Iterator[None]:
-    try:
-        yield
-    except rawpy.LibRawError as error:
-        reason = " ".join(part.decode() if isinstance(part, bytes) else str(part) for part in error.args)
-        raise FastccError(f"it is damaged, or a RAW format that LibRaw does not know ({reason})") from error
+class RawFile(NamedTuple):
+    """What a RAW file says about its own picture.
+
+    `camera` is the file's calibration, as editors read it. `as_shot` is the light that the camera chose.
+    `exposure` is in stops. `shading` lies over the stored counts, whose EXIF `orientation` this is.
+    """
+
+    camera: Camera | None
+    as_shot: np.ndarray | None
+    shading: Shading | None
+    exposure: float
+    orientation: int
 
 
-def opened(file: BinaryIO) -> Any:
-    raw = rawpy.RawPy()
-    file.seek(0)
-    raw.open_buffer(file)
-    check_size(raw.sizes.raw_width, raw.sizes.raw_height)
-    return raw
+class RawPhoto(Photo):
+    """A photo whose pixels are a RAW file's sensor data, for as long as it has a `raw_path`."""
+
+    file: RawFile
+
+    @property
+    def as_shot(self) -> np.ndarray:
+        """The light that the camera chose, or daylight if it recorded none."""
+        if self.raw_path is None:
+            return super().as_shot
+        if self.file.as_shot is not None:
+            return self.file.as_shot
+        return np.ones(3) if self.camera is None else self.camera.xyz_to_camera @ D65_XYZ
+
+    @property
+    def shading(self) -> Shading | None:
+        if self.raw_path is None:
+            return None
+        stored = self.file.shading or super().shading
+        return stored and turned(stored, self.file.orientation)
 
 
-def read(file: BinaryIO, path: Path, camera: Camera | None) -> Photo:
+def read(
+    file: BinaryIO, path: Path, black: ArrayLike | None, white: float | None, camera: Camera | None
+) -> Photo:
+    tags = RawTags(file)
+    tags.refuse_unreadable()
     with explained():
-        # Never closed: the frame is a view of LibRaw's memory, and keeps it alive.
         raw = opened(file)
         block = exif.from_tiff(file, developed=True) or _preview_exif(raw)
-        raw.unpack()
+        sensor = Sensor(raw, file, tags)
         other = raw.other
         shot = Shot(
             exif.summarise(block).shot.camera_name, other.shutter_speed, other.aperture, other.iso_speed
         )
         block = exif.with_exposure(block, shot)
-        if raw.num_colors == 1:
-            raise not_rgb("gray")
-        sensor = raw.raw_image_visible
-        if raw.color_desc != b"RGBG" or sensor.shape[:2] != (raw.sizes.height, raw.sizes.width):
-            return _read_demosaiced(raw, block, shot)
+        if not sensor.is_rgb:
+            return _read_demosaiced(sensor, black, white, block, shot)
+        own = _described(sensor, tags)
 
-    orientation = ORIENTATIONS[raw.sizes.flip & 7]
-    red, green, blue, other_green = raw.black_level_per_channel
-    if sensor.ndim == 3:
-        data, layout, black = upright(sensor[..., :3], orientation), "rgb", [red, green, blue]
+    red, green, blue, other_green = sensor.black
+    if sensor.colours is None:
+        data, layout, levels = upright(sensor.visible[..., :3], sensor.orientation), "rgb", [red, green, blue]
     else:
-        data, order = _as_bayer(sensor, site_colours(raw), orientation)
-        layout, black = (
-            f"S{order}16",
-            [red, green, other_green if raw.raw_pattern.max() == 3 else green, blue],
-        )
-    camera = camera or _camera(raw, path)
-    photo = Photo(data, layout, "camera", black, white_level(raw), camera=camera, **shot._asdict())
-    photo.metadata, photo.raw_path = Metadata("raw", exif=block), path.absolute()
+        data, order = _as_bayer(sensor.visible, np.array([0, 1, 2, 1])[sensor.colours], sensor.orientation)
+        layout, levels = f"S{order}16", [red, green, other_green if 3 in sensor.colours else green, blue]
+    photo = RawPhoto(
+        data,
+        layout,
+        "camera",
+        levels if black is None else black,
+        sensor.white if white is None else white,
+        camera=camera or (None if _follows_the_shot(own, tags) else own.camera),
+        **shot._asdict(),
+    )
+    photo.metadata, photo.raw_path, photo.file = Metadata("raw", exif=block), path.absolute(), own
     return photo
 
 
-def site_colours(raw: Any) -> np.ndarray:
-    """One period of the visible mosaic: 0 for red, 1 for green and 2 for blue."""
-    pattern = np.roll(raw.raw_pattern, (-raw.sizes.top_margin, -raw.sizes.left_margin), (0, 1))
-    return np.where(pattern == 3, 1, pattern)
+@functools.lru_cache(maxsize=16)
+def turned(shading: Shading, orientation: int) -> Shading:
+    """Shading over stored pixels, as it lies over the upright picture."""
+    if orientation == 1:
+        return shading
+    corners = upright(np.array([[0, 1], [2, 3]]), orientation)
+    down, across = corners[1, 0] - corners[0, 0], corners[0, 1] - corners[0, 0]
+    turned = shading.transposed() if abs(down) == 1 else shading
+    return turned.cropped((int(across < 0), int(down < 0), np.sign(across), np.sign(down)))
+
+
+def _described(sensor: Sensor, tags: RawTags) -> RawFile:
+    camera = (tags.camera() if tags.is_dng else None) or _listed_camera(sensor.raw)
+    gains = np.array(sensor.raw.camera_whitebalance[:3])
+    as_shot = gains[1] / gains if ((gains > 0) & np.isfinite(gains)).all() else None
+    colours = sensor.colours
+    if colours is not None:
+        colours = np.roll(colours, np.subtract(sensor.corner, tags.origin), (0, 1))
+    shading = shading_of(tags, colours, *sensor.visible.shape[:2])
+    if as_shot is not None and not tags.is_dng and sensor.holds_gains(1 / as_shot):
+        camera, as_shot = camera and camera.after_gains(1 / as_shot), np.ones(3)
+    return RawFile(camera, as_shot, shading, tags.exposure, sensor.orientation)
+
+
+def _listed_camera(raw: Any) -> Camera | None:
+    """From LibRaw's table of cameras, or else from a maker's own matrix."""
+    matrix = raw.rgb_xyz_matrix[:3]
+    to_srgb, daylight_gains = raw.color_matrix[:, :3], np.array(raw.daylight_whitebalance[:3])
+    with contextlib.suppress(FastccError, np.linalg.LinAlgError):
+        if not matrix.any():
+            matrix = np.linalg.solve(to_srgb * daylight_gains, XYZ_TO_SRGB)
+        return Camera(matrix)
+    return None
+
+
+def _follows_the_shot(own: RawFile, tags: RawTags) -> bool:
+    """A Raspberry Pi calls whatever light it balanced for "D65". Such a matrix says nothing about lights."""
+    if not tags.is_dng or "ColorMatrix2" in tags or own.camera is None or own.as_shot is None:
+        return False
+    limit = _SAME_WHITE_ON_A_PI if "Raspberry" in str(tags.get("Make")) else _SAME_WHITE
+    return bool(angular_error(own.camera.xyz_to_camera @ D65_XYZ, own.as_shot) < limit)
 
 
 def _as_bayer(mosaic: np.ndarray, colours: np.ndarray, orientation: int) -> tuple[np.ndarray, str]:
@@ -102,23 +167,6 @@ def _as_bayer(mosaic: np.ndarray, colours: np.ndarray, orientation: int) -> tupl
     return np.pad(bayer, [(0, size % period) for size in mosaic.shape], "reflect"), "RGGB"
 
 
-def white_level(raw: Any) -> float:
-    """Many sensors stop being linear below the format's maximum, at a level that the maker records."""
-    levels = [level for level in raw.camera_white_level_per_channel or () if level > raw.white_level / 2]
-    return min([raw.white_level, *levels])
-
-
-def _camera(raw: Any, path: Path) -> Camera | None:
-    matrix = raw.rgb_xyz_matrix[:3]
-    to_srgb, daylight_gains = raw.color_matrix[:, :3], np.array(raw.daylight_whitebalance[:3])
-    # A DNG's own matrix includes any gains already in its data, which LibRaw's table cannot know.
-    with contextlib.suppress(FastccError, np.linalg.LinAlgError):
-        if to_srgb.any() and daylight_gains.all() and (path.suffix.lower() == ".dng" or not matrix.any()):
-            matrix = np.linalg.solve(to_srgb * daylight_gains, XYZ_TO_SRGB)
-        return Camera(matrix)
-    return None
-
-
 def _preview_exif(raw: Any) -> bytes | None:
     """Formats that are not TIFF-based repeat their EXIF in the preview. Read it before unpacking."""
     with contextlib.suppress(rawpy.LibRawNonFatalError, SyntaxError):
@@ -130,9 +178,13 @@ def _preview_exif(raw: Any) -> bytes | None:
     return None
 
 
-def _read_demosaiced(raw: Any, block: bytes | None, shot: Shot) -> Photo:
+def _read_demosaiced(
+    sensor: Sensor, black: ArrayLike | None, white: float | None, block: bytes | None, shot: Shot
+) -> Photo:
     """Four-colour and diagonal sensors have no RGB mosaic to sample, so they become linear sRGB."""
-    pixels = raw.postprocess(gamma=(1, 1), no_auto_bright=True, output_bps=16)
+    checked = Frame(np.zeros((1, 1, 3)), black=black, white=sensor.white if white is None else white)
+    red, green, other_green, blue = checked.black
+    pixels = sensor.as_linear_srgb(None if black is None else (red, green, blue, other_green), white)
     photo = Photo(pixels, "rgb", "linear", white=65535, **shot._asdict())
     photo.metadata = Metadata("raw", profiles.standard("linear"), block)
     return photo
