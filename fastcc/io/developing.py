@@ -19,8 +19,8 @@ from .codecs.raw_sensor import Sensor, explained, opened
 from .codecs.raw_tags import RawTags
 from .photo import Photo
 
-# The tone curve is g x^p / (1 + (g - 1) x^p), for contrast p and gain g. Cameras meter gray to about a tenth of
-# the sensor's range, which these constants bring to 124 of 255.
+# The tone curve is g x^p / (1 + (g - 1) x^p), for contrast p and gain g. Cameras meter gray to about
+# a tenth of the sensor's range, which these constants bring to 124 of 255.
 _CONTRAST, _GAIN = 1.3, 4.75
 # A sensor may clip below its stated white level, though not below this share of it.
 _EARLIEST_CLIP = 0.75

@@ -119,7 +119,7 @@ class Estimating:
 
     def as_shot(self, photo: Photo) -> np.ndarray | None:
         """The light whose correction changes nothing, if it is known."""
-        return np.ones(3) if photo.raw_path is None else None
+        return photo.as_shot
 
     def _is_rendered(self, frame: Frame) -> bool:
         return is_rendered(frame.encoding_under(load_model(self.model).encoding))

@@ -114,7 +114,7 @@ class RawTags(dict[str, Any]):
     def camera(self) -> Camera | None:
         """By the DNG specification: analog balance times calibration times colour matrix, for each light."""
         calibrated = self.get("CameraCalibrationSignature") == self.get("ProfileCalibrationSignature")
-        matrices = {}
+        matrices: dict[float, np.ndarray] = {}
         with contextlib.suppress(FastccError, ValueError):
             for index in "123":
                 if (matrix := self.get(f"ColorMatrix{index}")) is not None:
