@@ -25,6 +25,8 @@ def sort_out_outputs(entries: list[Entry], identities: Identities) -> tuple[list
     for path, keys in _keys([path for path in paths if path not in found], made.values(), identities).items():
         for key in keys:
             originals[key].append(path)
+    for path in found.keys() - made.keys():
+        originals[found[path].source].append(path)
     earlier = {path for path, stamp in made.items() if stamp.source in originals}
 
     # In a folder of outputs, a missing one's name marks a plain copy, or an edit that dropped the stamp.
