@@ -42,9 +42,9 @@ def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
 @batch_options
 @click.option(
     "--strength",
-    type=click.FloatRange(0, 1),
+    type=click.FloatRange(0, 2),
     default=1.0,
-    help="From 0, which changes nothing, to 1, the default.",
+    help="How much of the cast to remove. Default: 1.",
 )
 @click.option(
     "--format",

@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -30,7 +31,7 @@ class Summary(NamedTuple):
                 continue
             if self.dry_run:
                 with above_bar():
-                    click.echo(printable(f"{outcome.source} -> {outcome.output}"))
+                    click.echo(printable(f"{outcome.source} -> {_short(outcome.output, self.output)}"))
             if outcome.output.stem != outcome.source.stem and not self.output.endswith(outcome.output.name):
                 renamed.append(f"{outcome.source} as {outcome.output.name}")
             light: Any = getattr(outcome.light, "overall", outcome.light)
@@ -53,6 +54,10 @@ def passed_over(counts: Mapping[str, int]) -> str:
         return f"{count} {kind}{'s' * (count > 1 and kind.endswith(('folder', 'output')) and kind[0] != '.')}"
 
     return "Skipped: " + ", ".join(counted(*pair) for pair in Counter(counts).most_common())
+
+
+def _short(path: Path, as_typed: str) -> Path:
+    return Path(as_typed) / path.relative_to(Path(as_typed).absolute())
 
 
 def _highest(title: str, degrees: list[tuple[float, str]], sign: str) -> list[str]:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...colour.camera import Camera
-from ...colour.spaces import to_uv
 from ...errors import FastccError
 from ...estimation import estimate
 from ...frames.frame import Frame, check_encoding, is_rendered
@@ -102,24 +101,6 @@ class Estimating:
 
             return estimate_map(frame, self.model, self.mask_for(frame))
         return estimate(frame, self.model, self.mask_for(frame))
-
-    def weakened(self, light: Light | Field, photo: Photo) -> Light | Field:
-        """The light to correct for, at this run's strength."""
-        if self.strength == 1:
-            return light
-        if (as_shot := self.as_shot(photo)) is None:
-            raise FastccError("it records no white balance of its own for strength to start from")
-        rest = (1 - self.strength) * to_uv(as_shot)
-        if isinstance(light, Field):
-            return dataclasses.replace(
-                light, uv=(self.strength * light.uv + rest[:, None, None]).astype(np.float32)
-            )
-        u, v = (self.strength * np.array(light.posterior[:2]) + rest).tolist()
-        return dataclasses.replace(light, posterior=light.posterior._replace(u=u, v=v))
-
-    def as_shot(self, photo: Photo) -> np.ndarray | None:
-        """The light whose correction changes nothing, if it is known."""
-        return photo.as_shot
 
     def _is_rendered(self, frame: Frame) -> bool:
         return is_rendered(frame.encoding_under(load_model(self.model).encoding))

@@ -48,8 +48,8 @@ class LightOptions:
     def __post_init__(self) -> None:
         if not isinstance(self.smooth, int) or self.smooth < 1:
             raise FastccError(f"smooth must be a number of frames, at least 1; got {self.smooth!r}")
-        if not (isinstance(self.strength, Real | float) and 0 <= float(self.strength) <= 1):
-            raise FastccError(f"strength must be from 0 to 1; got {self.strength!r}")
+        if not (isinstance(self.strength, Real | float) and 0 <= float(self.strength) <= 2):
+            raise FastccError(f"strength must be from 0, which changes nothing, to 2; got {self.strength!r}")
         if self.tint is not None and self.kelvin is None:
             raise FastccError("tint needs kelvin: together they name a light")
         known = (self.light is not None) + (self.kelvin is not None)

@@ -18,7 +18,7 @@ class Outcome(NamedTuple):
 
     action: "corrected" or "copied"; or, when `skipped`, "already done", "kept" (its output was edited) or
     "already corrected" (it is itself an output).
-    change: the correction in degrees, from the picture as it was shot, if that is known.
+    change: the correction in degrees, from the picture as it was shot.
     """
 
     source: Path

@@ -15,10 +15,10 @@ from ..photo import Photo
 from ..writing import losses, write
 from . import outputs, stamps
 from .estimating import Estimating
+from .flicker import colour_cells
 from .jobs import Writing
 from .outcomes import Outcome
 from .outputs import COMPARISONS, Output, Target
-from .series import colour_cells
 
 _COMPARISON_SIDE = 800
 
@@ -38,9 +38,9 @@ def balance(source: Path, output: Output, estimating: Estimating, writing: Writi
     lost = losses(photo, output.path.suffix)
     if lost and output.in_place:
         raise FastccError(f"correcting it in place would lose {', '.join(lost)}; choose another output")
-    light = estimating.weakened(estimating.find_light(photo), photo)
+    light = estimating.find_light(photo)
     if output.staged:
-        corrected = photo.balanced(light, reuse=not writing.compare)
+        corrected = photo.balanced(light, reuse=not writing.compare, strength=estimating.strength)
         # Before the output, which is what marks this file as finished.
         if writing.compare:
             _compare(photo, corrected, source, output, writing)
@@ -48,7 +48,7 @@ def balance(source: Path, output: Output, estimating: Estimating, writing: Writi
     # Nobody expects a developed picture to hold the sensor data.
     lost = [phrase for phrase in lost if phrase != "the sensor data"]
     note = f"its output lacks {', '.join(lost)}" if lost else None
-    return Outcome(source, light, note=note, change=_change(light, estimating.as_shot(photo)))
+    return Outcome(source, light, note=note, change=estimating.strength * _change(light, photo.as_shot))
 
 
 def _write(path: Path, photo: Photo, stamp: stamps.Stamp, quality: int) -> None:
@@ -56,9 +56,9 @@ def _write(path: Path, photo: Photo, stamp: stamps.Stamp, quality: int) -> None:
     write(path, photo, quality=quality)
 
 
-def _change(light: Light | Field, as_shot: np.ndarray | None) -> float | None:
-    if as_shot is None or not light.valid:
-        return None
+def _change(light: Light | Field, as_shot: np.ndarray) -> float:
+    if not light.valid:
+        return 0.0
     lights = to_rgb(np.moveaxis(light.uv, 0, -1)) if isinstance(light, Field) else light.illuminant
     return float(np.mean(angular_error(lights / as_shot, np.ones(3))))
 

@@ -124,7 +124,8 @@ class Planner:
             likely = any(
                 (path.parent, folded(stem)) in stems for stem in (path.stem, path.stem.rpartition("-")[0])
             )
-            if stamp := _stamp(path, thorough=likely):
+            # A picture that was corrected in place is all that is left of its original.
+            if (stamp := _stamp(path, thorough=likely)) and stamp.settings != stamps.IN_PLACE:
                 found[path] = stamp
         keys = _keys(wanted, found.values(), self._identities)
         index: defaultdict[tuple, list[Path]] = defaultdict(list)

@@ -53,7 +53,7 @@ def balance_files(paths: Paths, output: str | os.PathLike[str], **options: Any) 
     """Correct each picture into the folder `output`, or one picture into a file. Finished files are skipped.
 
     Takes the options of `estimate_files`, and:
-    strength: from 0, which changes nothing, to 1.
+    strength: as for `balance`.
     format: such as "jpg". By default each file keeps its own, RAW becomes TIFF and HEIC becomes JPEG.
     quality: of JPEG and AVIF output.
     compare: also write before-and-after pictures, in a subfolder.
@@ -198,7 +198,7 @@ def _estimated(
     from .series import smoothed
 
     finished = {outcome.source: outcome for outcome in outcomes}
-    lights = smoothed(finished, estimating.smooth)
+    lights = smoothed(finished, estimating.smooth, estimating.strength)
     yield from (
         each._replace(light=lights.get(path, each.light), cells=None) for path, each in finished.items()
     )

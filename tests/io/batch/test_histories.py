@@ -149,7 +149,7 @@ class History:
         return after
 
 
-@pytest.mark.parametrize("seed", [*range(24), 83, 131])
+@pytest.mark.parametrize("seed", [*range(24), 83, 131, 235])
 def test_nothing_is_lost_or_corrected_twice(tmp_path, seed):
     history = History(tmp_path, seed)
     for _ in range(3):
