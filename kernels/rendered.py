@@ -7,7 +7,7 @@ q = x (x + toe). That is close to a real camera's curve, and takes one division 
 
 import numpy as np
 
-from .arithmetic import HALF, ONE, ZERO, encode, exp, larger, smaller
+from .arithmetic import HALF, ONE, ZERO, decode, encode, exp, larger, smaller
 from .compilation import Kernel, inline, kernel
 
 SRGB = tuple(np.array([2.4, 0.055, 12.92, 0.04045], np.float32))
@@ -162,6 +162,16 @@ def corrected(codes: Colour, tone: Tone, matrix: Matrix) -> Colour:
 @inline
 def corrected_locally(codes: Colour, tone: Tone, into: Matrix, gains: Colour, back: Matrix) -> Colour:
     return guarded(codes, regained_locally(codes, tone, into, gains, back))
+
+
+@inline
+def recoded(codes: Colour, source: tuple, target: tuple) -> Colour:
+    x, y, z = codes
+    return (
+        encode(decode(x, source), target),
+        encode(decode(y, source), target),
+        encode(decode(z, source), target),
+    )
 
 
 @inline

@@ -5,15 +5,15 @@ import functools
 import numba
 import numpy as np
 
-from .arithmetic import HALF, INFINITY, ONE, ZERO, decode, encode, smaller
+from .arithmetic import HALF, INFINITY, ONE, ZERO, smaller
 from .compilation import Kernel, inline, typed_kernel
 from .rendered import (
     SRGB,
-    Colour,
     folded,
     guarded,
     guarded_bytes,
     inverse,
+    recoded,
     regained,
     regained_locally,
     to_camera,
@@ -23,16 +23,6 @@ from .rendered import (
 # Pixels in a run. Each is taken apart into planes, worked on, and put together again: short loops run best.
 _RUN = 384
 _VECTOR = 16
-
-
-@inline
-def _recoded(codes: Colour, source: tuple, target: tuple) -> Colour:
-    x, y, z = codes
-    return (
-        encode(decode(x, source), target),
-        encode(decode(y, source), target),
-        encode(decode(z, source), target),
-    )
 
 
 @inline
@@ -127,7 +117,7 @@ def row_corrector(
                     else:
                         codes = _code(r, low_r, white), _code(g, low_g, white), _code(b, low_b, white)
                     if recode:
-                        codes = _recoded(codes, curve, SRGB)
+                        codes = recoded(codes, curve, SRGB)
                     if varying:
                         above, below = (
                             _three(lines, start + i, plane),
@@ -146,7 +136,7 @@ def row_corrector(
                     else:
                         after = guarded(codes, after)
                     if recode:
-                        after = _recoded(after, SRGB, curve)
+                        after = recoded(after, SRGB, curve)
                     new[i] = rounded(after[0] * (white - low_r) + (low_r + rounding))
                     new[np.uint64(_RUN + i)] = rounded(after[1] * (white - low_g) + (low_g + rounding))
                     new[np.uint64(2 * _RUN + i)] = rounded(after[2] * (white - low_b) + (low_b + rounding))

@@ -9,6 +9,7 @@ from ..colour.spaces import SRGB_CURVE, Curve
 from ..frames.frame import Frame
 from ..frames.layouts import Layout
 from ..frames.yuv import YuvPixels, conversion
+from ..kernels.sites import RUN
 from ..kernels.yuv import (
     CHROMA_FIRST,
     LOCAL,
@@ -44,13 +45,13 @@ def correct_yuv(
         gains = gains_in_camera(uv, shoulder)
         method = RECODED if curve != SRGB_CURVE else LOCAL if uv.size > 2 else RENDERED
     else:
-        gains, method = np.exp(uv[[0, 0, 1]], dtype=np.float32, order="C"), PLAIN
-    gains = stretch(gains, stretch_positions(gains.shape[2], sites))
+        gains, method = np.exp(np.concatenate([uv, uv / curve.gamma]), dtype=np.float32, order="C"), PLAIN
+    gains = stretch(gains, stretch_positions(gains.shape[2], -(-sites // RUN) * RUN, sites / gains.shape[2]))
     blend = stretch_positions(gains.shape[1], rows)
     arrangement = _ARRANGEMENTS.get(layout.order.replace("V", "U"))
     direct = arrangement is not None and all(map(_has_plain_rows, source.stored + target.stored))
     cr_first = direct and layout.order.index("V") < layout.order.index("U")
-    terms = (*_terms(layout, cr_first, frame.black, white, curve), float(shoulder))
+    terms = (_terms(layout, cr_first, frame.black, white, curve), layout.shift, float(shoulder))
     dtype = source.dtype.newbyteorder("=")
     kernel = yuv_corrector(dtype, arrangement if direct else PLANAR, *layout.chroma, method)
     if direct:
@@ -77,14 +78,17 @@ def _has_plain_rows(plane: np.ndarray) -> bool:
 
 
 @functools.lru_cache(maxsize=16)
-def _terms(layout: Layout, cr_first: bool, black: tuple[float, ...], white: float, curve: Curve) -> tuple:
-    """The kernel's `matrices`, `levels` and `shift`."""
+def _terms(
+    layout: Layout, cr_first: bool, black: tuple[float, ...], white: float, curve: Curve
+) -> np.ndarray:
+    """The kernel's `terms`."""
     top = 2**layout.bits - 1
     matrix, origin = conversion(dataclasses.replace(layout, shift=0))
     luma_span = 1 / matrix[0, 0]
-    levels = (origin[0] - curve.offset * luma_span, origin[0] + luma_span, top)
+    # Above its toe, a curve turns a gain into a stretch about minus its offset. The 1 keeps a ratio finite.
+    levels = (origin[0] - max(curve.offset * luma_span, 1), origin[0], origin[0] + luma_span, top)
     blacks = np.array(black)[[0, 1, 3], None]
     to_rgb = (top * np.column_stack([matrix, -matrix @ origin]) - blacks * (0, 0, 0, 1)) / (white - blacks)
     to_rgb = to_rgb[:, [0, 2, 1, 3]] if cr_first else to_rgb
-    matrices = np.vstack([to_rgb, np.linalg.inv(np.vstack([to_rgb, (0, 0, 0, 1)]))[:3]])
-    return matrices.astype(np.float32, order="C"), np.array([*levels, *curve], np.float32), layout.shift
+    to_yuv = np.linalg.inv(np.vstack([to_rgb, (0, 0, 0, 1)]))[:3]
+    return np.array([*to_rgb, *to_yuv, levels, curve], np.float32)
