@@ -94,7 +94,7 @@ batch_options = _together(
         type=click.IntRange(1),
         default=1,
         metavar="FRAMES",
-        help="Steady a numbered sequence over this many frames.",
+        help="Steady a numbered sequence over this many frames. A clip's default is 120.",
     ),
     frame_options,
     click.option("-r", "--recursive", is_flag=True, help="Include subfolders."),

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..io.formats import WRITABLE
+from ..io.codecs.video_settings import PRESETS, Compression
+from ..io.formats import VIDEO_MUXERS, WRITABLE
 from .options import batch_options, chosen_executor, with_camera
 from .summary import Summary, passed_over
 from .terminal import above_bar, print_table, printable, progress, warn
@@ -26,13 +27,13 @@ _MAP_CELLS = 8
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
 @click.option("--csv", "as_csv", is_flag=True, help="Comma-separated values.")
 def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
-    """Print the light in each picture."""
+    """Print the light in each picture or clip."""
     from ..io.batch import start_estimating
 
     if as_json and as_csv:
         raise click.UsageError("give --json or --csv, not both")
     show = _print_json if as_json else _print_csv if as_csv else _print_rows
-    run_batch(start_estimating, options, lambda outcomes: show(map(_record, outcomes)))
+    run_batch(start_estimating, options | {"progress": True}, lambda outcomes: show(map(_record, outcomes)))
 
 
 @click.command()
@@ -48,7 +49,7 @@ def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
 )
 @click.option(
     "--format",
-    type=click.Choice([suffix[1:] for suffix in WRITABLE], case_sensitive=False),
+    type=click.Choice([suffix[1:] for suffix in (*WRITABLE, *VIDEO_MUXERS)], case_sensitive=False),
     help="Default: each file's own, 16-bit TIFF for RAW, and JPEG for HEIC.",
 )
 @click.option(
@@ -58,6 +59,17 @@ def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
     metavar="N",
     help="Of JPEG and AVIF output. Default: 95.",
 )
+@click.option(
+    "--codec", metavar="ENCODER", help="Of video output, such as libx265. Default: the clip's kind."
+)
+@click.option("--crf", type=int, metavar="N", help="Of video output: lower is finer. Default: 18 for H.264.")
+@click.option(
+    "--preset",
+    type=click.Choice(PRESETS),
+    default=Compression.preset,
+    metavar="SPEED",
+    help=f"Of the video encoder, from ultrafast to veryslow. Default: {Compression.preset}.",
+)
 @click.option("--compare", is_flag=True, help="Also write before-and-after pictures, in a subfolder.")
 @click.option(
     "--overwrite",
@@ -66,11 +78,11 @@ def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
 )
 @click.option("-n", "--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
 def balance(**options: Any) -> None:
-    """Correct each picture. Run it again to resume."""
+    """Correct each picture or clip. Run it again to resume."""
     from ..io.batch import start_balancing
 
     summary = Summary(options["output"], options["dry_run"])
-    run_batch(start_balancing, options, summary.show)
+    run_batch(start_balancing, options | {"progress": True}, summary.show)
 
 
 def run_batch(
@@ -123,6 +135,11 @@ def _record(outcome: "Outcome") -> dict[str, Any]:
         "valid": light.valid,
         "encoding": light.encoding,
     }
+    shots: Any = outcome.shots
+    if shots:
+        record["shots"] = [
+            {"start": start, "gains": getattr(mean, "overall", mean).gains.tolist()} for start, mean in shots
+        ]
     return record if light is found else record | _map_summary(found)
 
 

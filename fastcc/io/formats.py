@@ -20,6 +20,16 @@ HEIF_SUFFIXES = (".heic", ".heif", ".hif")
 PICTURE_SUFFIXES = RAW_SUFFIXES.union(
     WRITABLE, HEIF_SUFFIXES, (".jfif", ".bmp", ".webp", ".avif", ".exr", ".gif", ".jp2", ".jxl", ".ppm")
 )
+# Each suffix of a clip that can be written, and FFmpeg's name for its container.
+VIDEO_MUXERS = {
+    ".mp4": "mp4",
+    ".m4v": "mp4",
+    ".mov": "mov",
+    ".mkv": "matroska",
+    ".webm": "webm",
+    ".avi": "avi",
+}
+VIDEO_SUFFIXES = frozenset((*VIDEO_MUXERS, ".mts", ".m2ts", ".mpg", ".mpeg", ".mxf", ".wmv", ".flv", ".3gp"))
 
 
 class GrayImageError(FastccError):

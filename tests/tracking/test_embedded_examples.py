@@ -15,7 +15,9 @@ from tests.scenes import LIGHT, scene
 from tests.streams import Isp, expose
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "embedded.md"
-PROCESSED, RAW, WEBCAM = re.findall(r"^```py\n(.*?)^```", PAGE.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+PROCESSED, RAW, WEBCAM, *_ = re.findall(
+    r"^```py\n(.*?)^```", PAGE.read_text("utf-8"), re.MULTILINE | re.DOTALL
+)
 VIEW = scene(240, 320) / 2
 MATRIX = np.array([[1.6, -0.45, -0.15], [-0.3, 1.65, -0.35], [0.0, -0.5, 1.5]])
 TUNING = {

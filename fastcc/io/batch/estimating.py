@@ -19,6 +19,7 @@ from ..cards import card_light, card_mask
 from ..masks import Mask
 from ..photo import Photo
 from ..reading import read
+from .kinds import CLIPS, kind_of
 from .options import LightOptions
 
 # A RAW file and its JPEG differ by a few pixels of margin, so a card is trimmed by this share a side.
@@ -51,6 +52,7 @@ class Estimating:
     white: float | None = None
     camera: Camera | None = None
     strength: float = 1.0
+    progress: bool = False
 
     @classmethod
     def of(cls, options: LightOptions, references: list[Path]) -> "Estimating":
@@ -80,6 +82,10 @@ class Estimating:
         return estimating._measured(references, options.card) if references else estimating
 
     def read(self, path: Path) -> Photo:
+        if kind_of(path) is CLIPS:
+            from ..clips import first_picture
+
+            return first_picture(path)
         return read(path, encoding=self.encoding, black=self.black, white=self.white, camera=self.camera)
 
     def mask_for(self, frame: Frame) -> np.ndarray | None:
@@ -96,11 +102,14 @@ class Estimating:
             return self._of_temperature(frame, *self.temperature)
         if self.references:
             return self._of_reference(frame)
+        return self.estimate(frame, self.mask_for(frame))
+
+    def estimate(self, frame: Frame, mask: np.ndarray | None) -> Light | Field:
         if self.local:
             from ...maps.estimation import estimate_map
 
-            return estimate_map(frame, self.model, self.mask_for(frame))
-        return estimate(frame, self.model, self.mask_for(frame))
+            return estimate_map(frame, self.model, mask)
+        return estimate(frame, self.model, mask)
 
     def _is_rendered(self, frame: Frame) -> bool:
         return is_rendered(frame.encoding_under(load_model(self.model).encoding))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ... import atomic
 from ...errors import FastccError
+from ..codecs.video_settings import Compression
 from ..formats import GrayImageError
 from . import outputs, stamps
 from .kinds import format_of, kind_of
@@ -22,6 +23,7 @@ class Writing(NamedTuple):
     compare: bool
     overwrite: bool
     dry_run: bool
+    compression: Compression
 
 
 def estimate_file(source: Path, estimating: "Estimating") -> Outcome:

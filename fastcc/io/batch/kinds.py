@@ -1,11 +1,11 @@
 """The kinds of file that a run handles. Listing, planning and jobs all choose from `KINDS`."""
 
-import importlib
+import importlib.util
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..formats import PICTURE_SUFFIXES, WRITABLE, default_suffix
+from ..formats import PICTURE_SUFFIXES, VIDEO_MUXERS, VIDEO_SUFFIXES, WRITABLE, default_suffix
 
 
 class Kind(NamedTuple):
@@ -20,6 +20,11 @@ class Kind(NamedTuple):
     suffixes: Collection[str]
     writable: Mapping[str, str]
     default_suffix: Callable[[Path], str]
+    # A package that this kind needs, and that is installed only on request.
+    extra: str | None = None
+
+    def is_available(self) -> bool:
+        return self.extra is None or importlib.util.find_spec(self.extra) is not None
 
     def jobs(self) -> Any:
         """Imported only now, so that a run with nothing left to do loads no decoder and no Numba."""
@@ -33,8 +38,14 @@ class Kind(NamedTuple):
         return wanted
 
 
+def _clip_suffix(source: Path) -> str:
+    """Matroska holds the audio and subtitles of every other container."""
+    return source.suffix if source.suffix.lower() in VIDEO_MUXERS else ".mkv"
+
+
+CLIPS = Kind("clips", VIDEO_SUFFIXES, VIDEO_MUXERS, _clip_suffix, "av")
 PICTURES = Kind("pictures", PICTURE_SUFFIXES, WRITABLE, default_suffix)
-KINDS = (PICTURES,)
+KINDS = (PICTURES, CLIPS)
 
 
 def kind_of(path: Path) -> Kind:

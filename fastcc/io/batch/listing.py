@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .kinds import is_known
+from .kinds import PICTURES, is_known, kind_of
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -69,9 +69,9 @@ def natural_order(path: Path) -> tuple[list, str]:
 
 
 def sequences(paths: Iterable[Path]) -> list[list[Path]]:
-    """Files of one folder whose names differ only in their numbers are one sequence."""
+    """Pictures of one folder whose names differ only in their numbers are one sequence."""
     found: dict[tuple, list[Path]] = {}
-    for path in sorted(paths, key=natural_order):
+    for path in sorted((path for path in paths if kind_of(path) is PICTURES), key=natural_order):
         found.setdefault((path.parent, re.sub(r"\d+", "0", path.stem), path.suffix.lower()), []).append(path)
     return list(found.values())
 
@@ -104,7 +104,7 @@ class _Search(NamedTuple):
                 if path.name.startswith(".") or self.excludes(path):
                     continue
                 if not path.is_dir():
-                    if is_known(path):
+                    if is_known(path) and kind_of(path).is_available():
                         yield Entry(path, subfolder)
                     else:
                         self.passed_over[path.suffix.lower() or "with no suffix"] += 1

@@ -19,6 +19,7 @@ class Outcome(NamedTuple):
     action: "corrected" or "copied"; or, when `skipped`, "already done", "kept" (its output was edited) or
     "already corrected" (it is itself an output).
     change: the correction in degrees, from the picture as it was shot.
+    shots: for a clip, the start in seconds and the mean light of each shot.
     """
 
     source: Path
@@ -29,6 +30,7 @@ class Outcome(NamedTuple):
     note: str | None = None
     action: str | None = None
     change: float | None = None
+    shots: "tuple[tuple[float, Light | Field], ...]" = ()
     # What smoothing needs to know of a frame, on its way from the worker.
     cells: Any = None
 

@@ -35,20 +35,24 @@ def estimate(source: Path, estimating: Estimating) -> Outcome:
 
 def balance(source: Path, output: Output, estimating: Estimating, writing: Writing) -> Outcome:
     photo = estimating.read(source)
+    # Nobody expects a developed picture to hold the sensor data.
     lost = losses(photo, output.path.suffix)
-    if lost and output.in_place:
-        raise FastccError(f"correcting it in place would lose {', '.join(lost)}; choose another output")
+    note = note_on([phrase for phrase in lost if output.in_place or phrase != "the sensor data"], output)
     light = estimating.find_light(photo)
     if output.staged:
         corrected = photo.balanced(light, reuse=not writing.compare, strength=estimating.strength)
         # Before the output, which is what marks this file as finished.
         if writing.compare:
-            _compare(photo, corrected, source, output, writing)
+            compare(photo, corrected, source, output, writing)
         _write(output.staged, corrected, output.stamp, writing.quality)
-    # Nobody expects a developed picture to hold the sensor data.
-    lost = [phrase for phrase in lost if phrase != "the sensor data"]
-    note = f"its output lacks {', '.join(lost)}" if lost else None
-    return Outcome(source, light, note=note, change=estimating.strength * _change(light, photo.as_shot))
+    return Outcome(source, light, note=note, change=estimating.strength * change(light, photo.as_shot))
+
+
+def note_on(lost: list[str], output: Output) -> str | None:
+    """What an output will lack. It may not then replace its source."""
+    if lost and output.in_place:
+        raise FastccError(f"correcting it in place would lose {', '.join(lost)}; choose another output")
+    return f"its output lacks {', '.join(lost)}" if lost else None
 
 
 def _write(path: Path, photo: Photo, stamp: stamps.Stamp, quality: int) -> None:
@@ -56,14 +60,14 @@ def _write(path: Path, photo: Photo, stamp: stamps.Stamp, quality: int) -> None:
     write(path, photo, quality=quality)
 
 
-def _change(light: Light | Field, as_shot: np.ndarray) -> float:
+def change(light: Light | Field, as_shot: np.ndarray) -> float:
     if not light.valid:
         return 0.0
     lights = to_rgb(np.moveaxis(light.uv, 0, -1)) if isinstance(light, Field) else light.illuminant
     return float(np.mean(angular_error(lights / as_shot, np.ones(3))))
 
 
-def _compare(before: Photo, after: Photo, source: Path, output: Output, writing: Writing) -> None:
+def compare(before: Photo, after: Photo, source: Path, output: Output, writing: Writing) -> None:
     from ..previews import preview, sheet
 
     caption = "Before"

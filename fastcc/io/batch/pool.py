@@ -2,7 +2,9 @@
 
 import collections
 import contextlib
+import contextvars
 import os
+import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +18,22 @@ from .outcomes import Outcome
 _QUEUED = 1024
 
 
+class _Abandoned(threading.Event):
+    """Set when a run ends. A worker in another process gets one that never is."""
+
+    def __reduce__(self) -> tuple:
+        return _Abandoned, ()
+
+
+_abandoned = contextvars.ContextVar[_Abandoned]("abandoned")
+
+
+def stop_if_abandoned() -> None:
+    """A long job calls this often, since Ctrl-C does not reach a thread."""
+    if _abandoned.get().is_set():
+        raise FastccError("the run was stopped")
+
+
 def run_jobs(
     job: Callable[..., Outcome],
     entries: Iterable[Entry],
@@ -24,6 +42,7 @@ def run_jobs(
 ) -> Generator[Outcome, None, None]:
     """`job(path, *arguments(path))` for each, in order. Where `arguments` gives an outcome, no job runs."""
     pending: collections.deque[tuple[Path, Future | Outcome]] = collections.deque()
+    abandoned = _Abandoned()
     with _or_threads(executor) as pool:
         try:
             for path, _, error, _ in entries:
@@ -31,12 +50,13 @@ def run_jobs(
                 if isinstance(given, Outcome):
                     pending.append((path, given))
                 else:
-                    pending.append((path, pool.submit(_guarded, job, path.absolute(), *given)))
+                    pending.append((path, pool.submit(_guarded, abandoned, job, path.absolute(), *given)))
                 if len(pending) >= _QUEUED:
                     yield _outcome(*pending.popleft())
             while pending:
                 yield _outcome(*pending.popleft())
         finally:
+            abandoned.set()
             for _, future in pending:
                 if isinstance(future, Future):
                     future.cancel()
@@ -72,7 +92,8 @@ def _identity(path: Path) -> bytes | None:
     return None
 
 
-def _guarded(job: Callable[..., Outcome], source: Path, *arguments: object) -> Outcome:
+def _guarded(abandoned: _Abandoned, job: Callable[..., Outcome], source: Path, *arguments: object) -> Outcome:
+    _abandoned.set(abandoned)
     try:
         return job(source, *arguments)
     except FastccError as error:

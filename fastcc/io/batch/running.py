@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from ...atomic import remove_partials
 from ...errors import FastccError
+from ..codecs.video_settings import Compression
 from . import stamps
 from .jobs import Writing, balance_file, estimate_file
-from .kinds import KINDS, format_of, is_known
+from .kinds import CLIPS, KINDS, format_of, is_known, kind_of
 from .listing import Entry, Paths, list_pictures, sequences
 from .options import LightOptions
 from .outcomes import Outcome, Run
@@ -56,6 +57,7 @@ def balance_files(paths: Paths, output: str | os.PathLike[str], **options: Any) 
     strength: as for `balance`.
     format: such as "jpg". By default each file keeps its own, RAW becomes TIFF and HEIC becomes JPEG.
     quality: of JPEG and AVIF output.
+    codec, crf, preset: of video output, as FFmpeg names them.
     compare: also write before-and-after pictures, in a subfolder.
     overwrite: allow replacing inputs, edited outputs, and files that were not made from the inputs.
     dry_run: report all the same, but write nothing.
@@ -72,14 +74,15 @@ def start_estimating(
     executor: Executor | None = None,
     recursive: bool = False,
     exclude: str | Iterable[str] = (),
+    progress: bool = False,
     **options: Any,
 ) -> Run:
-    """`estimate_files`, yielding each outcome as it is ready."""
+    """`estimate_files`, yielding each outcome as it is ready. `progress` shows a bar for each clip."""
     if "strength" in options:
         raise FastccError("strength is for correcting; an estimate has none")
     choices, passed_over = LightOptions(**options), Counter[str]()
     entries = list_pictures(paths, recursive, exclude, passed_over=passed_over)
-    estimating = _estimating(choices, choices.references(entries))
+    estimating = _estimating(choices, choices.references(entries), progress)
     return Run(len(entries), _estimated(entries, estimating, executor), passed_over)
 
 
@@ -95,6 +98,10 @@ def start_balancing(
     compare: bool = False,
     overwrite: bool = False,
     dry_run: bool = False,
+    codec: str | None = None,
+    crf: int | None = None,
+    preset: str = Compression.preset,
+    progress: bool = False,
     **options: Any,
 ) -> Run:
     """`balance_files`, yielding each outcome as it is ready."""
@@ -106,7 +113,9 @@ def start_balancing(
     references = choices.references(originals)
 
     common = stamps.digest(choices.digest(references) + repr((quality, compare)).encode())
-    settings = dict.fromkeys((entry.path for entry in entries), common)
+    compression = Compression(codec, crf, preset)
+    of_clips = stamps.digest(common + repr(compression).encode())
+    settings = {entry.path: of_clips if kind_of(entry.path) is CLIPS else common for entry in entries}
     # A frame's light then depends on the others.
     for sequence in sequences(entry.path for entry in originals) if choices.smooth > 1 else ():
         frames = identities.of(sequence).values()
@@ -117,12 +126,12 @@ def start_balancing(
     _refuse_unrepeatable(targets, choices.smooth, references)
 
     # A finished folder needs no model, no decoder and no Numba.
-    estimating = _estimating(choices, references, quality) if targets else None
+    estimating = _estimating(choices, references, progress, quality) if targets else None
     if not dry_run:
         places = (step.path if isinstance(step, Target) else step.output for step in plan.values())
         folders = {path.parent for path in places if path}
         remove_partials(folders | {folder / COMPARISONS for folder in folders if compare})
-    writing = Writing(quality, compare, overwrite, dry_run)
+    writing = Writing(quality, compare, overwrite, dry_run, compression)
 
     def outcomes() -> Generator[Outcome, None, None]:
         lights: dict[Path, Any] = {}
@@ -150,12 +159,14 @@ def start_balancing(
     return Run(len(entries), outcomes(), +passed_over)
 
 
-def _estimating(options: LightOptions, references: list[Path], quality: int = 95) -> "Estimating":
+def _estimating(
+    options: LightOptions, references: list[Path], progress: bool, quality: int = 95
+) -> "Estimating":
     from ..writing import check_quality
     from .estimating import Estimating
 
     check_quality(quality)
-    return Estimating.of(options, references)
+    return dataclasses.replace(Estimating.of(options, references), progress=progress)
 
 
 def _plan(
@@ -174,6 +185,9 @@ def _plan(
         raise FastccError(f"{place} names one file, but there are {len(entries)} pictures; name a folder")
     if suffix is not None and format_of(suffix) != format_of(place.suffix):
         raise FastccError(f"{place} does not match the format {format!r}; give only one of them")
+    kind = kind_of(entries[0].path)
+    if CLIPS in (kind, kind_of(place)) and place.suffix.lower() not in kind.writable:
+        raise FastccError(f"cannot write {entries[0].path} as {place}; use one of {', '.join(kind.writable)}")
     return planner.to_file(entries[0].path, place)
 
 
