@@ -5,4 +5,5 @@ from .cards import card_light as card_light
 from .clips import clip_lights as clip_lights
 from .photo import Photo as Photo
 from .reading import read as read
+from .writing import losses as losses
 from .writing import write as write

@@ -1,6 +1,8 @@
 """EXIF blocks. They are carried as bytes wherever possible, since maker notes break when moved."""
 
 import contextlib
+import datetime
+import io
 import math
 import struct
 from fractions import Fraction
@@ -8,13 +10,27 @@ from typing import Any, BinaryIO, NamedTuple
 
 from PIL import Image
 from PIL.ExifTags import IFD, Base
-from PIL.TiffImagePlugin import IFDRational
 
 from ..frames.frame import UNKNOWN_SHOT, Shot
+from . import directories
+from .directories import ASCII, RATIONAL, SHORT, Directory, Entry, Reader, Run, blob, numbers
 
 HEADER = b"Exif\0\0"
+# What one JPEG segment holds.
+LONGEST_BLOCK = 65527
 # The tags of a TIFF's first directory that describe the photograph, and not how it is stored.
-TEXT_TAGS = (Base.ImageDescription, Base.Make, Base.Model, Base.DateTime, Base.Artist, Base.Copyright)
+DESCRIPTIVE = frozenset(
+    Base[name]
+    for names in (
+        "DocumentName ImageDescription Make Model PageName Software DateTime Artist HostComputer Copyright",
+        "Rating RatingPercent XPTitle XPComment XPAuthor XPKeywords XPSubject",
+        "PrintImageMatching ExifOffset GPSInfo",
+    )
+    for name in names.split()
+)
+# Maker notes that count their offsets from their own start.
+_MOVABLE_NOTES = (b"Apple iOS\0", b"Nikon\0\2", b"FUJIFILM", b"OLYMPUS\0", b"OM SYSTEM\0", b"PENTAX \0")
+_SENSOR_DETAILS = (IFD.Interop, Base.MakerNote, Base.ColorSpace, Base.CFAPattern)
 _DAMAGE = (SyntaxError, OSError, ValueError, TypeError, KeyError, struct.error)
 
 
@@ -22,6 +38,14 @@ class Summary(NamedTuple):
     orientation: int = 1
     shot: Shot = UNKNOWN_SHOT
     adobe_rgb: bool = False
+
+
+class Tree(NamedTuple):
+    """A first directory with those below it, its byte order, and the bytes that must not move."""
+
+    order: str
+    tags: Directory
+    fixed: list[Run]
 
 
 def parse(block: bytes | None) -> Image.Exif:
@@ -55,51 +79,113 @@ def directory(tags: Image.Exif, pointer: int) -> dict[int, Any]:
     return {}
 
 
-def from_tiff(file: BinaryIO, developed: bool = False) -> bytes | None:
-    """The EXIF of a TIFF-based file as a block of its own.
+def tree(block: bytes | None) -> Tree:
+    with contextlib.suppress(ValueError):
+        reader = Reader(io.BytesIO(block or b""))
+        tags = reader.directory()
+        return Tree(reader.order, tags, fixed_runs(tags, reader.loose()))
+    return Tree("<", {}, [])
 
-    A `developed` picture is upright, and has no use for the maker note, which describes sensor data.
-    """
-    source, tags = Image.Exif(), Image.Exif()
-    with contextlib.suppress(*_DAMAGE):
-        file.seek(0)
-        source.load_from_fp(file)
-        kept = TEXT_TAGS if developed else (*TEXT_TAGS, Base.Orientation)
-        tags.update({tag: source[tag] for tag in kept if tag in source})
-        dropped = (IFD.Interop, Base.MakerNote, Base.ColorSpace) if developed else (IFD.Interop,)
-        for pointer in (IFD.Exif, IFD.GPSInfo):
-            if values := {t: v for t, v in directory(source, pointer).items() if t not in dropped}:
-                tags[pointer] = values
-        return tags.tobytes().removeprefix(HEADER) if tags else None
+
+def maker_note(tags: Directory) -> Entry | None:
+    return tags.get(IFD.Exif, {}).get(Base.MakerNote)
+
+
+def fixed_runs(tags: Directory, loose: list[Run]) -> list[Run]:
+    """The maker note, and any loose bytes straight after it: some are longer than they say."""
+    note = maker_note(tags)
+    if note is None or note.home is None:
+        return []
+    return [(note.home, note.value), *(run for run in loose if run[0] == note.home + len(note.value))]
+
+
+def as_block(order: str, tags: Directory) -> bytes | None:
+    """A block of these tags. A maker note that can neither stay at its offset nor be moved is left out."""
+    note = maker_note(tags)
+    if (
+        note
+        and note.home
+        and note.home + len(note.value) + len(directories.packed(tags, order, 0)) > LONGEST_BLOCK
+    ):
+        details = {tag: entry for tag, entry in tags[IFD.Exif].items() if tag != Base.MakerNote}
+        if note.value.startswith(_MOVABLE_NOTES):
+            details[Base.MakerNote] = note._replace(home=None)
+        tags = tags | {IFD.Exif: details}
+    if not tags:
+        return None
+    fixed = fixed_runs(tags, [])
+    start = directories.Space(fixed).take(len(directories.packed(tags, order, 0)))
+    block = io.BytesIO(directories.header(order, start))
+    for offset, data in (*fixed, (start, directories.packed(tags, order, start))):
+        block.seek(offset)
+        block.write(data)
+    return block.getvalue()
+
+
+def from_raw(file: BinaryIO) -> bytes | None:
+    """The EXIF of a TIFF-based RAW file or of its preview, for the upright picture developed from it."""
+    with contextlib.suppress(ValueError):
+        reader = Reader(file)
+        tags = {tag: entry for tag, entry in reader.directory().items() if tag in DESCRIPTIVE}
+        if details := tags.get(IFD.Exif):
+            tags[IFD.Exif] = {tag: entry for tag, entry in details.items() if tag not in _SENSOR_DETAILS}
+        return as_block(reader.order, tags)
     return None
 
 
-def with_exposure(block: bytes | None, shot: Shot) -> bytes | None:
-    """Add the exposure that LibRaw found to a block that has none."""
-    tags = parse(block)
-    if directory(tags, IFD.Exif):
-        return block
-    ratios = {Base.ExposureTime: shot.shutter, Base.FNumber: shot.f_number}
-    details: dict[int, Any] = {
-        tag: IFDRational(Fraction(v or 0).limit_denominator(64000))
-        for tag, v in ratios.items()
-        if _positive(v)
-    }
+def with_exposure(block: bytes | None, shot: Shot, taken: datetime.datetime | None = None) -> bytes | None:
+    """Add whatever the block lacks of the exposure and the date that LibRaw found."""
+    order, tags, _ = tree(block)
+    found: Directory = {}
+    for tag, value in {Base.ExposureTime: shot.shutter, Base.FNumber: shot.f_number}.items():
+        if number := _positive(value):
+            ratio = Fraction(min(number, 64000)).limit_denominator(64000)
+            found[tag] = numbers(order, RATIONAL, ratio.numerator, ratio.denominator)
     if iso := _positive(shot.iso):
-        details[Base.ISOSpeedRatings] = min(round(iso), 65535)
-    described = Image.Exif()
-    described.update({tag: tags[tag] for tag in TEXT_TAGS if tag in tags} | {IFD.Exif: details})
-    return described.tobytes().removeprefix(HEADER)
+        found[Base.ISOSpeedRatings] = numbers(order, SHORT, min(round(iso), 65535))
+    # LibRaw's date for none is the start of 1970.
+    if taken and taken.year > 1970:
+        found[Base.DateTimeOriginal] = blob(ASCII, f"{taken:%Y:%m:%d %H:%M:%S}\0".encode())
+    details = found | tags.get(IFD.Exif, {})
+    return as_block(order, tags | {IFD.Exif: details}) if details else block
+
+
+def with_orientation(block: bytes | None, orientation: int) -> bytes | None:
+    if summarise(block).orientation == orientation:
+        return block
+    order, tags, _ = tree(block)
+    entry = numbers(order, SHORT, orientation)
+    if not (block and tags):
+        return as_block(order, {Base.Orientation: entry})
+    (first,) = struct.unpack_from(f"{order}I", block, 4)
+    (entries,) = struct.unpack_from(f"{order}H", block, first)
+    for place in range(first + 2, first + 2 + 12 * entries, 12):
+        if struct.unpack_from(f"{order}H", block, place) == (Base.Orientation,):
+            return block[: place + 2] + struct.pack(f"{order}HI4s", *entry[:3]) + block[place + 12 :]
+    # A new first directory at the end moves nothing.
+    block = without_thumbnail(block)
+    start = len(block) + len(block) % 2
+    old = directories.header(order, start) + block[directories.HEADER_SIZE :]
+    return old.ljust(start, b"\0") + directories.packed(tags | {Base.Orientation: entry}, order, start)
 
 
 def without_thumbnail(block: bytes) -> bytes:
-    """Unlink the second directory, whose thumbnail would go on showing the old colours."""
-    order = "<" if block.startswith(b"II") else ">"
+    """Unlink and blank the thumbnail, which would go on showing the old colours, or what a crop removed."""
     edited = bytearray(block)
-    with contextlib.suppress(struct.error):
-        (first,) = struct.unpack_from(f"{order}I", block, 4)
-        (entries,) = struct.unpack_from(f"{order}H", block, first)
-        struct.pack_into("I", edited, first + 2 + 12 * entries, 0)
+    with contextlib.suppress(ValueError, KeyError, struct.error):
+        reader = Reader(io.BytesIO(block))
+        (entries,) = struct.unpack_from(f"{reader.order}H", block, reader.first)
+        link = reader.first + 2 + 12 * entries
+        (second,) = struct.unpack_from(f"{reader.order}I", block, link)
+        struct.pack_into("I", edited, link, 0)
+        tags = reader.directory(second) if second else {}
+        (start,), (size,) = (
+            tags[tag].numbers(reader.order) for tag in (Base.JpegIFOffset, Base.JpegIFByteCount)
+        )
+        reader.directory()
+        shared = any(start < end and first < start + size for first, end in reader.spans)
+        if block.startswith(b"\xff\xd8", start) and not shared:
+            edited[start : start + size] = bytes(size if start + size < len(block) else 0)
     return bytes(edited)
 
 

@@ -6,7 +6,15 @@ from ..errors import FastccError
 
 MAX_PIXELS = 250_000_000
 # Each suffix that can be written, and the module that does it.
-WRITABLE = {".jpg": "jpeg", ".jpeg": "jpeg", ".jpe": "jpeg", ".png": "png", ".tif": "tiff", ".tiff": "tiff"}
+WRITABLE = {
+    ".jpg": "jpeg",
+    ".jpeg": "jpeg",
+    ".jpe": "jpeg",
+    ".png": "png",
+    ".tif": "tiff",
+    ".tiff": "tiff",
+    ".avif": "avif",
+}
 RAW_SUFFIXES = frozenset(
     f".{name}"
     for names in (
@@ -18,7 +26,7 @@ RAW_SUFFIXES = frozenset(
 HEIF_SUFFIXES = (".heic", ".heif", ".hif")
 # Formats that cannot be read are listed too, so that a folder's pictures are never passed over in silence.
 PICTURE_SUFFIXES = RAW_SUFFIXES.union(
-    WRITABLE, HEIF_SUFFIXES, (".jfif", ".bmp", ".webp", ".avif", ".exr", ".gif", ".jp2", ".jxl", ".ppm")
+    WRITABLE, HEIF_SUFFIXES, (".jfif", ".bmp", ".webp", ".exr", ".gif", ".jp2", ".jxl", ".ppm")
 )
 # Each suffix of a clip that can be written, and FFmpeg's name for its container.
 VIDEO_MUXERS = {

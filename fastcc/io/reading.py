@@ -1,5 +1,6 @@
 """`read`: from any picture file to a frame."""
 
+import contextlib
 import dataclasses
 import importlib
 import os
@@ -8,10 +9,12 @@ from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL.ExifTags import Base
 
 from ..colour.camera import Camera
 from ..errors import FastccError
-from . import exif, profiles
+from . import depths, exif, profiles, resources, xmp
+from .directories import Reader
 from .formats import RAW_SUFFIXES, GrayImageError
 from .metadata import Metadata, upright
 from .photo import Photo
@@ -22,6 +25,10 @@ _SIGNATURES = {
     "tiff": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
     "bmp_webp": (b"BM", b"RIFF"),
 }
+_HEIF_BRANDS = {"avif": {b"avif", b"avis"}, "heic": {b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1"}}
+_ALWAYS_RENDERED = ("jpeg", "bmp_webp", "heic", "avif")
+# A RAW file that is not a TIFF has its XMP near the start, before the sensor data.
+_RAW_HEAD = 2**20
 
 
 def read(
@@ -32,7 +39,7 @@ def read(
     white: float | None = None,
     camera: Camera | None = None,
 ) -> Photo:
-    """Read a RAW, JPEG, PNG, TIFF, BMP or WebP file as an upright frame, with every bit.
+    """Read a RAW, JPEG, HEIC, AVIF, PNG, TIFF, BMP or WebP file as an upright frame, with every bit.
 
     encoding, black, white: as for `Frame`, in place of what the file says. A RAW file keeps its encoding.
     camera: the sensor's calibration, for RAW files and other sensor data.
@@ -49,6 +56,7 @@ def read(
                 return _raw_photo(file, source, black, white, camera)
             file.seek(0)
             pixels, metadata = importlib.import_module(f".codecs.{kind}", __package__).decode(file)
+        metadata = dataclasses.replace(metadata, size=pixels.shape[:2], source=source.absolute())
         return _photo(pixels, metadata, encoding, black, white, camera)
     except ImportError:
         raise
@@ -68,14 +76,17 @@ def _cause(error: Exception) -> str:
 
 
 def _format(file: BinaryIO, path: Path) -> str:
-    start = file.read(8)
+    start = file.read(256)
     if not start:
         raise FastccError("it is empty")
     kind = next((name for name, signatures in _SIGNATURES.items() if start.startswith(signatures)), None)
+    if start[4:8] == b"ftyp":
+        brands = {start[place : place + 4] for place in range(8, int.from_bytes(start[:4], "big") % 256, 4)}
+        kind = next((name for name, known in _HEIF_BRANDS.items() if known & brands), None)
     if kind in (None, "tiff") and path.suffix.lower() in RAW_SUFFIXES:
         return "raw"
     if kind is None:
-        raise FastccError("it is not a RAW, JPEG, PNG, TIFF, BMP or WebP file; convert it to one")
+        raise FastccError("it is not a RAW, JPEG, HEIC, AVIF, PNG, TIFF, BMP or WebP file; convert it to one")
     if kind == "tiff":
         from .codecs.tiff import holds_raw
 
@@ -93,7 +104,21 @@ def _raw_photo(
     photo = raw.read(file, path, black, white, camera)
     if photo.raw_path is not None:
         photo.developer = develop
+    photo.metadata = _with_raw_captions(photo.metadata, file, path)
     return photo
+
+
+def _with_raw_captions(metadata: Metadata, file: BinaryIO, path: Path) -> Metadata:
+    """A RAW file's rating, keywords and rights, from its XMP and IPTC."""
+    tags = {}
+    with contextlib.suppress(ValueError):
+        tags = Reader(file).directory()
+    packet, iptc = (tags[tag].value if tag in tags else None for tag in (Base.XMLPacket, Base.IPTCNAA))
+    file.seek(0)
+    packet = xmp.developed(packet if tags else xmp.found_in(file.read(_RAW_HEAD)))
+    return dataclasses.replace(
+        metadata, xmp=packet, resources=resources.with_iptc(None, iptc), source=path.absolute()
+    )
 
 
 def _photo(
@@ -111,10 +136,13 @@ def _photo(
     if encoding is None and metadata.icc and profiles.describes_rgb(metadata.icc):
         if (meaning := profiles.interpret(metadata.icc)) is None:
             pixels = profiles.convert_to_srgb(pixels, metadata.icc)
-            metadata = dataclasses.replace(metadata, icc=profiles.standard("srgb"))
+            unkept = (*metadata.unkept, "the colour profile, which was converted to sRGB")
+            metadata = dataclasses.replace(metadata, icc=profiles.standard("srgb"), unkept=unkept)
         encoding, profile = meaning or ("srgb", None)
-    if encoding is None and metadata.format in ("jpeg", "bmp_webp"):
+    if encoding is None and metadata.format in _ALWAYS_RENDERED:
         encoding = "srgb"
+    if pixels.itemsize > 1 and not depths.is_declared(white, encoding, metadata):
+        metadata = dataclasses.replace(metadata, peak=depths.peak(pixels))
     photo = Photo(
         upright(pixels, orientation),
         "rgba" if pixels.shape[2] == 4 else "rgb",

@@ -1,4 +1,4 @@
-"""`write`: from a frame to a JPEG, PNG or TIFF file."""
+"""`write`: from a frame to a JPEG, AVIF, PNG or TIFF file."""
 
 import dataclasses
 import importlib
@@ -8,29 +8,27 @@ from pathlib import Path
 import numpy as np
 
 from ..atomic import replacing
-from ..colour.spaces import SRGB_CURVE
 from ..errors import FastccError
 from ..frames.frame import Frame, Image, as_frame, is_rendered
 from ..frames.layouts import RgbPixels
-from . import exif, profiles
+from . import depths, exif, profiles, resources, xmp
 from .formats import WRITABLE
-from .metadata import Metadata, as_stored
+from .metadata import CLIP, NOTHING, Metadata, as_stored
 from .photo import Photo
-from .previews import in_srgb_primaries
 
-_STRIP_ROWS = 64
+_MISNAMED = {"raw": "the sensor data", "bmp_webp": "its true format, BMP or WebP"}
 
 
 def write(path: str | os.PathLike[str], image: Image, like: Photo | None = None, quality: int = 95) -> None:
-    """Write a JPEG, PNG or TIFF file, as the suffix says, atomically.
+    """Write a JPEG, AVIF, PNG or TIFF file, as the suffix says, atomically.
 
     image: a frame from `read`, which keeps its metadata; or any RGB frame or array.
     like: the frame from `read` that an array was made from, to keep its metadata.
-    quality: of a JPEG, from 1 to 100.
+    quality: of a JPEG or AVIF, from 1 to 100.
+
+    A photo's own file is replaced only if nothing in it would be lost; see `fastcc.io.losses`.
     """
-    kind = WRITABLE.get(Path(path).suffix.lower())
-    if kind is None:
-        raise FastccError(f"cannot write {path}: end its name with one of {', '.join(WRITABLE)}")
+    kind = _kind(path)
     check_quality(quality)
     if like is not None and not isinstance(like, Photo):
         raise FastccError(f"like must be a frame from fastcc.read; got a {type(like).__name__}")
@@ -42,8 +40,9 @@ def write(path: str | os.PathLike[str], image: Image, like: Photo | None = None,
     frame = as_frame(frame)
     pixels, metadata = _rgb(frame), _metadata(frame, kind)
     if isinstance(frame, Photo):
+        _check_source_is_safe(path, frame, kind)
         pixels = as_stored(pixels, frame.orientation)
-    pixels, metadata = _fitted(pixels, metadata, frame, kind)
+    pixels, metadata = depths.fitted(pixels, metadata, frame, kind)
     pixels = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
     with replacing(path) as file:
         importlib.import_module(f".codecs.{kind}", __package__).encode(file, pixels, metadata, quality)
@@ -52,14 +51,50 @@ def write(path: str | os.PathLike[str], image: Image, like: Photo | None = None,
 def losses(photo: Photo, suffix: str) -> list[str]:
     """What a file with this suffix would lack of all that `photo`'s own file holds, each as a phrase.
 
-    `photo` may be as read, or corrected.
+    `photo` may be as read, or corrected. A RAW file's sensor data counts only under the file's own suffix,
+    since developing it is the point of any other.
+
+    >>> losses(Photo(np.zeros((2, 2, 3), np.uint16)), ".jpg")
+    ['all but 8 of its 16 bits']
     """
-    old, lost = photo.metadata, []
-    if old.format == "raw":
-        lost.append("the sensor data")
+    kind, source = _kind(f"a{suffix}"), photo.metadata.source
+    return _losses(photo, kind, replaces=source is not None and source.suffix.lower() == suffix.lower())
+
+
+def _losses(photo: Photo, kind: str, replaces: bool) -> list[str]:
+    old = photo.metadata
+    lost = list(old.unkept)
     if old.pictures > 1:
         lost.append(f"all but the first of its {old.pictures} pictures")
-    return lost
+    if kind != old.format:
+        if replaces:
+            lost.append(_MISNAMED.get(old.format, f"its true format, {old.format.upper()}"))
+        lost += old.extras.names
+    if not _keeps_attachments(photo, kind):
+        lost += [name for name in old.attachments.names if name != CLIP or not _keeps_clip(photo, kind)]
+    if kind == "avif" and resources.without_thumbnail(old.resources or b""):
+        lost.append("the IPTC and Photoshop records")
+    if old.format != "raw":
+        bits = _bits(photo) or 8 * photo.data.itemsize
+        if (kept := depths.stored_bits(photo.data.dtype, bits, kind)) < bits:
+            lost.append(f"all but {kept} of its {bits} bits")
+    return list(dict.fromkeys(lost))
+
+
+def _kind(path: str | os.PathLike[str]) -> str:
+    kind = WRITABLE.get(Path(path).suffix.lower())
+    if kind is None:
+        raise FastccError(f"cannot write {path}: end its name with one of {', '.join(WRITABLE)}")
+    return kind
+
+
+def _check_source_is_safe(path: str | os.PathLike[str], photo: Photo, kind: str) -> None:
+    try:
+        own = photo.metadata.source is not None and photo.metadata.source.samefile(path)
+    except OSError:
+        own = False
+    if own and (lost := _losses(photo, kind, replaces=True)):
+        raise FastccError(f"replacing {path} would lose {', '.join(lost)}; write to another name")
 
 
 def check_quality(quality: int) -> None:
@@ -79,39 +114,39 @@ def _rgb(frame: Frame) -> np.ndarray:
 
 
 def _metadata(frame: Frame, kind: str) -> Metadata:
-    if isinstance(frame, Photo):
-        old = frame.metadata
-        return dataclasses.replace(
-            old,
-            exif=old.exif and exif.without_thumbnail(old.exif),
-            extras=old.extras if old.format == kind else None,
-            bits=old.bits
-            if frame.data.dtype.kind == "u" and frame.white == 2 ** (old.bits or 0) - 1
-            else None,
-        )
-    if frame.profile is not None:
-        raise FastccError("a Profile has no ICC form to write; pass like=, the frame that was read with it")
-    return Metadata(icc=profiles.standard(frame.encoding) if is_rendered(frame.encoding) else None)
+    """As much of the frame's metadata as still holds in this format."""
+    if not isinstance(frame, Photo):
+        if frame.profile is not None:
+            raise FastccError(
+                "a Profile has no ICC form to write; pass like=, the frame that was read with it"
+            )
+        return Metadata(icc=profiles.standard(frame.encoding) if is_rendered(frame.encoding) else None)
+    old = frame.metadata
+    attached, clip = _keeps_attachments(frame, kind), _keeps_clip(frame, kind)
+    return dataclasses.replace(
+        old,
+        exif=old.exif and exif.without_thumbnail(old.exif),
+        xmp=old.xmp if clip or (attached and old.attachments.content) else xmp.detached(old.xmp),
+        resources=old.resources and resources.without_thumbnail(old.resources),
+        extras=old.extras if old.format == kind else NOTHING,
+        attachments=old.attachments if attached else NOTHING,
+        clip=old.clip if clip else None,
+        bits=_bits(frame),
+    )
 
 
-def _fitted(pixels: np.ndarray, metadata: Metadata, frame: Frame, kind: str) -> tuple[np.ndarray, Metadata]:
-    """The pixels in a type that the format holds. TIFF holds them all."""
-    dtype = pixels.dtype
-    full_integers = dtype.kind == "u" and not metadata.bits
-    if kind == "tiff" or (full_integers and dtype.itemsize <= (2 if kind == "png" else 1)):
-        return pixels, metadata
-    if kind == "png" and not metadata.bits:
-        raise FastccError(f"a PNG holds uint8 or uint16, and would lose {dtype} values; write a TIFF")
+def _bits(photo: Photo) -> int | None:
+    bits = photo.metadata.bits
+    return bits if bits and photo.data.dtype.kind == "u" and photo.white == 2**bits - 1 else None
 
-    reduced = np.empty(pixels.shape, np.uint16 if kind == "png" else np.uint8)
-    white = frame.white or (1.0 if dtype.kind == "f" else np.iinfo(dtype).max)
-    black = np.array(frame.black, np.float32)[[0, 1, 3]] / np.float32(white)
-    # Eight linear bits would band, and viewers would show them dark.
-    needs_curve = kind == "jpeg" and frame.encoding in ("camera", "linear")
-    for top in range(0, len(pixels), _STRIP_ROWS):
-        strip = np.nan_to_num(pixels[top : top + _STRIP_ROWS].astype(np.float32) / np.float32(white))
-        if needs_curve:
-            linear = (strip[..., :3] - black) / (1 - black)
-            strip[..., :3] = SRGB_CURVE.encode(in_srgb_primaries(linear, frame))
-        reduced[top : top + _STRIP_ROWS] = strip.clip(0, 1) * np.iinfo(reduced.dtype).max + 0.5
-    return reduced, dataclasses.replace(metadata, bits=None, icc=None if needs_curve else metadata.icc)
+
+def _has_its_size(photo: Photo) -> bool:
+    return as_stored(photo.data, photo.orientation).shape[:2] == photo.metadata.size
+
+
+def _keeps_attachments(photo: Photo, kind: str) -> bool:
+    return kind == photo.metadata.format and _has_its_size(photo)
+
+
+def _keeps_clip(photo: Photo, kind: str) -> bool:
+    return kind == "jpeg" and bool(photo.metadata.clip) and _has_its_size(photo)

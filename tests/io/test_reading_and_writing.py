@@ -18,6 +18,7 @@ import fastcc
 from fastcc.colour.spaces import SRGB_CURVE, angular_error
 from fastcc.io import profiles
 from fastcc.io.codecs.pillow_limit import own_pixel_limit
+from fastcc.io.metadata import Metadata
 from tests.io.samples import photograph, save_jpeg, save_png
 
 P3 = (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06)
@@ -40,7 +41,7 @@ def displayed(path):
 @pytest.mark.parametrize("pixel", [(1000, 2000, 3000), (1000, 2000, 3000, 4000)])
 def test_sixteen_bits_are_exact(tmp_path, suffix, pixel):
     pixels = np.full((5, 7, len(pixel)), pixel, np.uint16)
-    imagecodecs.imwrite(tmp_path / f"in{suffix}", pixels)
+    (save_png if suffix == ".png" else tifffile.imwrite)(tmp_path / f"in{suffix}", pixels)
     photo = fastcc.read(tmp_path / f"in{suffix}")
     fastcc.write(tmp_path / f"out{suffix}", photo)
     assert photo.encoding is None
@@ -145,8 +146,10 @@ def test_maker_notes_stay_in_place_and_the_old_thumbnail_goes(shared, tmp_path):
     source = shared / "formats/jpeg/_MG_9382.JPG"
     fastcc.write(tmp_path / "a.jpg", fastcc.read(source))
     with Image.open(source) as old, Image.open(tmp_path / "a.jpg") as new:
-        assert sum(a != b for a, b in zip(old.info["exif"], new.info["exif"], strict=True)) <= 4
-        assert old.getexif().get_ifd(IFD.IFD1)
+        thumbnail = len(b"Exif\0\0") + old.getexif().get_ifd(IFD.IFD1)[Base.JpegIFOffset]
+        before, after = old.info["exif"], new.info["exif"]
+        assert sum(a != b for a, b in zip(before[:thumbnail], after[:thumbnail], strict=True)) <= 4
+        assert before[thumbnail + 100 : thumbnail + 200] not in after
         assert not new.getexif().get_ifd(IFD.IFD1)
         assert old.layer == new.layer
 
@@ -176,7 +179,10 @@ def test_plain_formats(tmp_path, suffix):
 
 def test_fewer_bits_are_scaled_and_linear_values_get_a_curve(tmp_path):
     pixels = np.full((8, 8, 3), 1024, np.uint16)
-    tifffile.imwrite(tmp_path / "12.tif", pixels, photometric="rgb", bitspersample=12)
+    twelve_bits = fastcc.io.Photo(pixels, white=4095)
+    twelve_bits.metadata = Metadata(bits=12)
+    fastcc.write(tmp_path / "12.tif", twelve_bits)
+    np.testing.assert_array_equal(tifffile.imread(tmp_path / "12.tif"), pixels)
     for name, encoding, expected in [("a.png", None, 16388), ("a.jpg", None, 64), ("b.jpg", "linear", 137)]:
         fastcc.write(tmp_path / name, fastcc.read(tmp_path / "12.tif", encoding=encoding))
         assert (fastcc.read(tmp_path / name).data == expected).all()
@@ -287,3 +293,52 @@ def test_a_child_forked_while_a_header_is_open_can_read(tmp_path):
     child.start()
     child.join(10)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("quirk", [b"", b"stray"], ids=["clean", "stray bytes"])
+@pytest.mark.parametrize("options", [{}, {"restart_marker_rows": 1}, {"subsampling": 0}])
+def test_half_a_jpeg_with_an_end_marker_is_damaged(tmp_path, options, quirk):
+    path = save_jpeg(tmp_path / "a.jpg", **options)
+    pixels, whole = displayed(path), path.read_bytes().replace(b"\xff\xc4", quirk + b"\xff\xc4", 1)
+    path.write_bytes(whole)
+    np.testing.assert_allclose(fastcc.read(path).data, pixels, atol=2)
+    for share in (0.3, 0.5, 0.95):
+        path.write_bytes(whole[: int(share * len(whole))] + b"\xff\xd9")
+        with pytest.raises(fastcc.FastccError, match="it is damaged"):
+            fastcc.read(path)
+
+
+def test_half_a_progressive_jpeg_is_damaged(tmp_path):
+    whole = save_jpeg(tmp_path / "a.jpg", progressive=True).read_bytes()
+    for length in (len(whole) // 2, len(whole) - 40, whole.rindex(b"\xff\xc4")):
+        (tmp_path / "a.jpg").write_bytes(whole[:length] + b"\xff\xd9")
+        with pytest.raises(fastcc.FastccError, match=r"it is (damaged|truncated)"):
+            fastcc.read(tmp_path / "a.jpg")
+
+
+def test_a_jpeg_that_is_all_middle_gray_is_sound(tmp_path):
+    path = save_jpeg(tmp_path / "a.jpg", np.full((32, 32, 3), 128, np.uint8))
+    path.write_bytes(path.read_bytes().replace(b"\xff\xc4", b"stray\xff\xc4", 1))
+    assert (fastcc.read(path).data == 128).all()
+
+
+@pytest.mark.parametrize(("dtype", "bits"), [("u2", 10), ("u2", 12), ("u2", 14), ("i4", 12), ("f4", 12)])
+@pytest.mark.parametrize("suffix", [".jpg", ".avif"])
+def test_counts_in_a_wider_type_come_out_at_normal_brightness(tmp_path, dtype, bits, suffix):
+    counts = (SRGB_CURVE.decode(photograph() / 255) * (2**bits - 1)).astype(dtype)
+    source = tmp_path / ("a.png" if dtype == "u2" else "a.tif")
+    fastcc.write(source, counts)
+    photo = fastcc.read(source)
+    # A correction that lifts red past the sensor's range leaves green as it was.
+    for image in (counts, photo, photo.holding((counts * (3, 1, 1)).astype(dtype))):
+        fastcc.write(tmp_path / f"b{suffix}", image)
+        result = fastcc.read(tmp_path / f"b{suffix}")
+        assert result.data[..., 1].mean() / result.white * 255 == pytest.approx(
+            photograph()[..., 1].mean(), abs=2
+        )
+
+
+def test_a_dark_picture_whose_range_is_declared_stays_dark(tmp_path):
+    fastcc.write(tmp_path / "a.png", fastcc.Frame(np.full((8, 8, 3), 1000, np.uint16), encoding="srgb"))
+    fastcc.write(tmp_path / "a.jpg", fastcc.read(tmp_path / "a.png"))
+    assert (fastcc.read(tmp_path / "a.jpg").data == 4).all()

@@ -73,13 +73,13 @@ def read(
     tags.refuse_unreadable()
     with explained():
         raw = opened(file)
-        block = exif.from_tiff(file, developed=True) or _preview_exif(raw)
+        block = exif.from_raw(file) or _preview_exif(raw)
         sensor = Sensor(raw, file, tags)
         other = raw.other
         shot = Shot(
             exif.summarise(block).shot.camera_name, other.shutter_speed, other.aperture, other.iso_speed
         )
-        block = exif.with_exposure(block, shot)
+        block = exif.with_exposure(block, shot, other.timestamp)
         if not sensor.is_rgb:
             return _read_demosaiced(sensor, black, white, block, shot)
         own = _described(sensor, tags)
@@ -174,7 +174,7 @@ def _preview_exif(raw: Any) -> bytes | None:
         if preview.format == rawpy.ThumbFormat.JPEG:
             with own_pixel_limit():
                 block = JpegImageFile(io.BytesIO(preview.data)).info.get("exif", b"")
-            return exif.from_tiff(io.BytesIO(block.removeprefix(exif.HEADER)), developed=True)
+            return exif.from_raw(io.BytesIO(block.removeprefix(exif.HEADER)))
     return None
 
 

@@ -1,0 +1,31 @@
+"""HEIC files, read through libheif. They are not written: HEVC's usual encoder is under the GPL."""
+
+import dataclasses
+from typing import BinaryIO
+
+import numpy as np
+import pi_heif
+
+from ..formats import not_rgb
+from ..metadata import Metadata
+from . import alpha, heif_boxes, heif_items
+
+
+def decode(file: BinaryIO) -> tuple[np.ndarray, Metadata]:
+    data = file.read()
+    container = heif_boxes.parse(data)
+    heif_items.check_main_size(container)
+    # libheif turns the pixels upright.
+    metadata = heif_items.metadata(container, "heic", 1)
+    pictures = pi_heif.open_heif(data, convert_hdr_to_8bit=False, hdr_to_16bit=False, remove_stride=False)
+    picture = pictures[pictures.primary_index]
+    if not picture.mode.startswith("RGB"):
+        raise not_rgb("gray")
+    width, height = picture.size
+    channels, deep = 3 + picture.has_alpha, picture.info["bit_depth"] > 8
+    rows = np.frombuffer(picture.data, np.uint16 if deep else np.uint8).reshape(height, -1)
+    pixels = rows[:, : width * channels].copy().reshape(height, width, channels)
+    bits = picture.info["bit_depth"] if deep else None
+    if picture.premultiplied_alpha:
+        pixels = alpha.unassociated(pixels, bits)
+    return pixels, dataclasses.replace(metadata, bits=bits)
