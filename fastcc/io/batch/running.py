@@ -18,8 +18,9 @@ from .listing import Entry, Paths, list_pictures, sequences
 from .options import LightOptions
 from .outcomes import Outcome, Run
 from .outputs import COMPARISONS, Target, same_file
-from .planning import Planner, sort_out_outputs
+from .planning import Planner
 from .pool import Identities, run_jobs
+from .recognition import sort_out_outputs
 
 if TYPE_CHECKING:
     from .estimating import Estimating
