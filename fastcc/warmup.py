@@ -1,59 +1,78 @@
-"""Compiling ahead of time, so that no frame waits for the compiler."""
+"""Compiling ahead of time, so that no frame waits for the compiler.
 
-from collections.abc import Iterator
+The compiler never gives memory back, so the work passes from one short-lived process to the next.
+The process that starts them needs neither NumPy nor Numba.
+"""
 
-import numpy as np
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from .balancing.correction import balance
-from .colour.camera import Camera
 from .errors import FastccError
-from .estimation import estimate
-from .frames.frame import Frame
-from .kernels import storing
-from .maps.estimation import estimate_map
-from .models import BUNDLED
-from .tracking.tracker import Tracker
 
-# Frames this large are read in blocks, and thumbnails by the pixel.
-_SIDE = 128
+# Numba imports SciPy if it can, for linear algebra that no kernel uses.
+_WORKER = """
+import json, sys
+job = json.load(sys.stdin)
+sys.path[:], sys.modules["scipy"] = job.pop("path"), None
+from fastcc.rehearsal import rehearse
+print(json.dumps(rehearse(**job)))
+"""
 
 
-def warmup() -> None:
-    """Compile and store the kernels for every bundled model, buffer layout and usual dtype.
+def warmup(
+    models: Iterable[str | os.PathLike[str]] | None = None,
+    layouts: Iterable[str] | None = None,
+    dtypes: Iterable[Any] | None = None,
+) -> None:
+    """Compile and store kernels. Later processes on the same kind of processor load them.
 
-    Later processes on the same kind of processor load them, even from a read-only install.
+    models: bundled names or model files. By default, every bundled model.
+    layouts: by any name that `Frame` takes. By default, every layout that holds one of `dtypes`.
+    dtypes: of the pixels, where a layout leaves that open. By default uint8, uint16, float32 and float64.
+
+    >>> warmup(models=["default"], layouts=["NV12"])  # doctest: +SKIP
     """
-    if not storing.can_store():
-        raise FastccError(
-            "there is nowhere to keep compiled code: fastcc's own folder and the home folder are read-only. "
-            "Run this as the user who installed fastcc, or set NUMBA_CACHE_DIR to a writable folder"
+    job = {
+        "path": list(map(str, sys.path)),
+        "models": _names(models, _model_name),
+        "layouts": _names(layouts, _layout_name),
+        "dtypes": _names(dtypes, _dtype_name),
+    }
+    start = 0
+    while start is not None:
+        worker = subprocess.run(
+            [sys.executable, "-c", _WORKER],
+            input=json.dumps(job | {"start": start}).encode(),
+            stdout=subprocess.PIPE,
         )
-    y, x = np.ogrid[:_SIDE, :_SIDE]
-    picture = 0.5 + 0.4 * np.sin((x + 2 * y)[..., None] / np.array([7, 11, 13]))
-    for model in BUNDLED:
-        estimate_map(picture, model)
-    estimate(Frame(picture, camera=Camera.from_gray_card((0.5, 1, 0.7))), mask=x > y)
-    for frame in _writable_frames(picture):
-        balance(frame)
-        balance(frame, estimate_map(frame))
-    for channels in (3, 4):
-        balance(Frame(np.ones((600, 600, channels), np.uint16), encoding="srgb"), (0.5, 1, 0.7))
-    for frame in _packed_frames(picture):
-        Tracker(local=True).update(frame, applied=(1.5, 1, 1.5))
+        if worker.returncode:
+            cause = "was killed, perhaps for lack of memory" if worker.returncode < 0 else "failed"
+            raise FastccError(f"the process that compiles kernels {cause}; what it had finished is kept")
+        start, refusal = json.loads(worker.stdout.splitlines()[-1])
+        if refusal:
+            raise FastccError(refusal)
 
 
-def _writable_frames(picture: np.ndarray) -> Iterator[Frame]:
-    for dtype, white in ((np.uint8, 255), (np.uint16, 65535), (np.float32, 1), (np.float64, 1)):
-        data = (picture * white).astype(dtype)
-        for encoding in ("camera", "srgb"):
-            yield Frame(data, encoding=encoding)
-            yield Frame(data[::2, ::2], "bgr", encoding)
-            yield Frame(np.dstack([data, data[..., 0]]), "rgba", encoding)
-        if white > 1:
-            yield Frame(data[..., 0].copy(), f"SRGGB{white.bit_length()}")
+def _names(given: Any, name_of: Callable[[Any], str]) -> list[str] | None:
+    if given is None:
+        return None
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return [name_of(one) for one in (given if several else [given])]
 
 
-def _packed_frames(picture: np.ndarray) -> Iterator[Frame]:
-    octets = (255 * picture[:96, :, 0]).astype(np.uint8)
-    for layout in ("SRGGB10_CSI2P", "SRGGB12_CSI2P", "SRGGB14_CSI2P", "NV12"):
-        yield Frame(octets, layout, width=64)
+def _model_name(model: Any) -> str:
+    if not isinstance(model, (str, os.PathLike)):
+        raise FastccError(f"warmup takes bundled models' names and model files' paths; got {model!r}")
+    return os.fspath(model)
+
+
+def _layout_name(layout: Any) -> str:
+    return str(getattr(layout, "name", layout))
+
+
+def _dtype_name(dtype: Any) -> str:
+    return str(getattr(dtype, "__name__", dtype))

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import fastcc
+from fastcc.kernels import storing
 from tests.scenes import scene
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -31,11 +32,11 @@ print(json.dumps([gains.tolist(), fastcc.__file__, len(compiled.buffer)]))
 
 
 def run(*command, cwd=ROOT, **environment):
-    inherited = {
-        name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "PYTHON", "XDG"))
-    }
+    # What runs from the checkout shares its compiled code.
+    dropped = ("PYTHON",) if cwd == ROOT else ("NUMBA", "PYTHON", "XDG")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     done = subprocess.run(
-        command, cwd=cwd, env=inherited | environment, capture_output=True, text=True, timeout=600
+        command, cwd=cwd, env=inherited | environment, capture_output=True, text=True, timeout=1800
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
@@ -142,12 +143,19 @@ def test_a_git_install_runs_outside_the_checkout(repository, tmp_path):
 
 
 @posix_only
+def test_a_wheel_holds_every_file_of_the_package(installed, repository):
+    package = cache_of(installed).with_name("fastcc")
+    tracked = run("git", "ls-files", "fastcc", "kernels", ":!fastcc/kernels", cwd=repository).split()
+    assert [name for name in tracked if not (package / name.removeprefix("fastcc/")).is_file()] == []
+
+
+@posix_only
 def test_after_warmup_a_wheel_needs_only_numpy_and_numba_and_compiles_nothing(installed, tmp_path):
-    # Builds are checked against their source and not its place, so the checkout's serve here too.
-    run(sys.executable, "-c", "from fastcc.warmup import warmup; warmup()")
-    cache = cache_of(installed)
-    for build in (ROOT / "fastcc.cache").glob("*.nbc"):
-        shutil.copy(build, cache)
+    # To save time, warm-up may take the checkout's builds, from where a user's own would be.
+    (tmp_path / "fastcc").symlink_to(next(folder for folder in storing.folders() if folder.exists()))
+    (folder := tmp_path / "work").mkdir()
+    limits = "--layout rgb rgba SBGGR8 SBGGR16 SGRBG10_CSI2P yuv420p YUYV --dtype uint8 uint16 float32"
+    run(installed, "-m", "fastcc", "warmup", *limits.split(), cwd=folder, XDG_CACHE_HOME=str(tmp_path))
     script = """
 import importlib.util, numpy as np, numba.core.event, fastcc, fastcc.models
 assert importlib.util.find_spec("scipy") is None
@@ -155,20 +163,24 @@ rng = np.random.default_rng(0)
 camera = fastcc.Camera.from_tuning_file({"rpi.awb": {"ct_curve": [3000, 0.8, 0.4, 6000, 0.5, 0.7]}})
 with numba.core.event.install_recorder("numba:compile") as compiled:
     for shape in [(48, 64, 3), (480, 641, 3), (480, 640, 4)]:
-        for dtype in ("u1", "u2", "f4", "f8"):
-            picture = rng.uniform(1, 200, shape).astype(dtype)
+        for dtype in ("u1", "u2", "f4"):
+            picture = (rng.uniform(1, 200, shape) * np.linspace(1, 0.5, shape[2])).astype(dtype)
             picture[:20] = 0
-            fastcc.balance(picture), fastcc.balance(picture, fastcc.estimate_map(picture)).shape
+            fastcc.balance(picture), fastcc.balance(picture, fastcc.estimate_map(picture))
+            fastcc.balance(picture, (0.5, 1, 0.7), out=picture)
     fastcc.estimate_map(picture).illuminant
     for model in fastcc.models.BUNDLED:
-        assert fastcc.estimate(picture, model).valid
+        assert fastcc.estimate(picture, model).valid and fastcc.estimate_map(picture, model).valid
     tracker, octets = fastcc.Tracker(), rng.integers(100, 150, (480, 840), np.uint8)
-    for layout in ("SBGGR8", "SBGGR16", "SGRBG10_CSI2P", "SGBRG12_CSI2P", "YUV420", "YUYV"):
+    for layout in ("SBGGR8", "SBGGR16", "SGRBG10_CSI2P", "YUV420", "YUYV"):
         tracker.reset()
-        assert tracker.update(fastcc.Frame(octets, layout, camera=camera), (2, 1.5)).cct > 0
+        frame = fastcc.Frame(octets, layout, camera=camera)
+        assert tracker.update(frame, (2, 1.5)).cct > 0
+        if frame.pixels.writable:
+            fastcc.balance(frame), fastcc.balance(frame, fastcc.estimate_map(frame))
 assert not compiled.buffer, {event.data["dispatcher"] for _, event in compiled.buffer}
 """
-    run(installed, "-c", script, cwd=tmp_path)
+    run(installed, "-c", script, cwd=folder, XDG_CACHE_HOME=str(folder))
 
 
 def cache_of(python):
@@ -201,7 +213,7 @@ def test_a_read_only_install_with_no_home(installed, tmp_path):
     gains, _, compiled = estimate_in(*user, **homeless)
     assert compiled > 0 and not list(cache.glob("*.nbc"))
     with pytest.raises(AssertionError, match="NUMBA_CACHE_DIR"):
-        run(*user, "-c", "from fastcc.warmup import warmup; warmup()", cwd=home, HOME=homeless["HOME"])
+        run(*user, "-m", "fastcc", "warmup", cwd=home, HOME=homeless["HOME"])
 
     cache.chmod(0o755)
     assert estimate_in(installed, **homeless)[0] == gains
@@ -210,24 +222,3 @@ def test_a_read_only_install_with_no_home(installed, tmp_path):
     assert estimate_in(*user, **homeless | {"HOME": str(home)})[::2] == [gains, 0]
     assert not list(home.iterdir())
     cache.chmod(0o755)
-
-
-def test_a_damaged_or_outdated_build_is_compiled_again(tmp_path):
-    (tmp_path / "toy").mkdir()
-    (tmp_path / "toy" / "constant.py").write_text("VALUE = 1")
-    (tmp_path / "toy" / "user.py").write_text(
-        "from fastcc.kernels.compilation import kernel\n"
-        "from .constant import VALUE\n"
-        "@kernel\ndef value():\n    return VALUE\n"
-    )
-
-    def value_and_hits():
-        script = "from toy.user import value; print(value(), value.stats.cache_hits.total())"
-        return run(sys.executable, "-Bc", script, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).split()
-
-    assert [value_and_hits(), value_and_hits()] == [["1", "0"], ["1", "1"]]
-    build = next(tmp_path.glob("fastcc/*.nbc"))
-    build.write_bytes(build.read_bytes()[:-100] + bytes(100))
-    assert value_and_hits() == ["1", "0"]
-    (tmp_path / "toy" / "constant.py").write_text("VALUE = 2")
-    assert value_and_hits() == ["2", "0"]

@@ -10,9 +10,9 @@ def main() -> None:
         commands(prog_name="fastcc")
     except ModuleNotFoundError as error:
         # A device image may hold only NumPy and Numba, and still needs its kernels compiled.
-        if error.name == "click" and sys.argv[1:] == ["warmup"]:
-            from ..warmup import warmup
+        if error.name == "click" and sys.argv[1:2] == ["warmup"]:
+            from .warming import run
 
-            warmup()
+            run(sys.argv[2:])
         else:
             sys.exit(f"Error: this command needs {error.name}; install fastcc with its dependencies")

@@ -4,7 +4,6 @@ import itertools
 import logging
 import os
 import sys
-import time
 import warnings
 from pathlib import Path
 from typing import Any
@@ -69,11 +68,10 @@ def demo(output: Path | None, overwrite: bool) -> None:
     run(output)
 
 
-@commands.command()
-def warmup() -> None:
+@commands.command(add_help_option=False, context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def warmup(arguments: tuple[str, ...]) -> None:
     """Compile the kernels now, as when building a device image."""
-    from ..warmup import warmup as compile_kernels
+    from .warming import run
 
-    start = time.perf_counter()
-    compile_kernels()
-    click.echo(f"The kernels are compiled ({time.perf_counter() - start:.1f} s).")
+    run(arguments)

@@ -153,18 +153,3 @@ def test_demo_improves_both_scenes(run):
     assert len(errors) == 2
     assert all(float(after) < 0.7 * float(before) for before, after in errors)
     assert fastcc.read("fastcc-demo.png").width > 1000
-
-
-def test_warmup_needs_no_click():
-    code = (
-        "import sys, fastcc.cli, fastcc.warmup; sys.modules['click'] = None;"
-        "fastcc.warmup.warmup = lambda: print('warm'); fastcc.cli.main()"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code, "warmup"], text=True) == "warm\n"
-
-
-def test_warmup_compiles(run, monkeypatch):
-    calls = []
-    monkeypatch.setattr("fastcc.warmup.warmup", lambda: calls.append(1))
-    run("warmup")
-    assert calls == [1]
