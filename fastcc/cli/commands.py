@@ -14,6 +14,7 @@ from ..errors import FastccError
 from .learning import evaluate, train
 from .options import keep_existing, overwrite_option
 from .photos import balance, estimate
+from .sidecars import sidecar
 from .terminal import abandon_output, printable
 
 
@@ -41,7 +42,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[balance, estimate, evaluate, train],
+    commands=[balance, estimate, evaluate, sidecar, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fastcc")

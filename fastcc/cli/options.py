@@ -51,6 +51,15 @@ def _together(*decorators: Callable) -> Callable:
 
 
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
+strength_option = click.option(
+    "--strength",
+    type=click.FloatRange(0, 2),
+    default=1.0,
+    help="How much of the cast to remove. Default: 1.",
+)
+dry_run_option = click.option(
+    "-n", "--dry-run", is_flag=True, help="Say what would be done, and write nothing."
+)
 
 frame_options = _together(
     click.option(

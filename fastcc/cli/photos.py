@@ -12,7 +12,7 @@ import click
 
 from ..io.codecs.video_settings import PRESETS, Compression
 from ..io.formats import VIDEO_MUXERS, WRITABLE
-from .options import batch_options, chosen_executor, with_camera
+from .options import batch_options, chosen_executor, dry_run_option, strength_option, with_camera
 from .summary import Summary, passed_over
 from .terminal import above_bar, print_table, printable, progress, warn
 
@@ -41,12 +41,7 @@ def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
     "-o", "--output", required=True, type=click.Path(), help="A folder, or a file's name for one picture."
 )
 @batch_options
-@click.option(
-    "--strength",
-    type=click.FloatRange(0, 2),
-    default=1.0,
-    help="How much of the cast to remove. Default: 1.",
-)
+@strength_option
 @click.option(
     "--format",
     type=click.Choice([suffix[1:] for suffix in (*WRITABLE, *VIDEO_MUXERS)], case_sensitive=False),
@@ -76,7 +71,7 @@ def estimate(as_json: bool, as_csv: bool, **options: Any) -> None:
     is_flag=True,
     help="Allow replacing inputs, edited outputs, and files not made from the inputs.",
 )
-@click.option("-n", "--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
+@dry_run_option
 def balance(**options: Any) -> None:
     """Correct each picture or clip. Run it again to resume."""
     from ..io.batch import start_balancing

@@ -21,9 +21,10 @@ _NOTICEABLE = 0.5
 class Summary(NamedTuple):
     output: str
     dry_run: bool
+    action: str = "corrected"
 
     def show(self, outcomes: Iterable["Outcome"]) -> None:
-        actions = Counter({"corrected": 0})
+        actions = Counter({self.action: 0})
         changes, doubts, blank, renamed = [], [], [], []
         for outcome in outcomes:
             actions[str(outcome.action)] += 1
@@ -32,7 +33,8 @@ class Summary(NamedTuple):
             if self.dry_run:
                 with above_bar():
                     click.echo(printable(f"{outcome.source} -> {_short(outcome.output, self.output)}"))
-            if outcome.output.stem != outcome.source.stem and not self.output.endswith(outcome.output.name):
+            same_name = outcome.output.stem in (outcome.source.stem, outcome.source.name)
+            if not same_name and not self.output.endswith(outcome.output.name):
                 renamed.append(f"{outcome.source} as {outcome.output.name}")
             light: Any = getattr(outcome.light, "overall", outcome.light)
             if light is not None:

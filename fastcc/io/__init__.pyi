@@ -5,5 +5,6 @@ from .cards import card_light as card_light
 from .clips import clip_lights as clip_lights
 from .photo import Photo as Photo
 from .reading import read as read
+from .sidecars.writing import write_sidecars as write_sidecars
 from .writing import losses as losses
 from .writing import write as write

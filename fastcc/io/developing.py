@@ -2,14 +2,11 @@
 
 import dataclasses
 import functools
-from typing import Any
 
 import numpy as np
 
 from ..colour.shading import Shading, centres, neighbours
 from ..colour.spaces import SRGB_CURVE, to_rgb
-from ..errors import FastccError
-from ..frames.frame import is_rendered
 from ..kernels.developing import FULL, render, scale_sites
 from ..light import Light
 from ..maps.field import Field
@@ -27,14 +24,14 @@ _EARLIEST_CLIP = 0.75
 _UNDOING = {6: 8, 8: 6}
 
 
-def develop(photo: Photo, light: Any, strength: float = 1.0, half_size: bool = False) -> Photo:
+def develop(photo: Photo, light: Light | Field | None, half_size: bool = False) -> Photo:
     """Upright 16-bit sRGB. The gains act on sensor values, before demosaicing and the colour matrix.
 
     Brightness follows from the exposure alone, never from what the picture shows.
-    The camera's own white balance stands at `strength` 0, and with no light or an invalid one.
+    With no light, or an invalid one, the camera's own white balance is used.
     """
     assert isinstance(photo, RawPhoto) and photo.raw_path is not None
-    gains = _gains(photo, lights_for(photo, light, strength))
+    gains = _gains(photo, _lights(photo, light))
     camera = photo.file.camera or photo.camera
     with explained(), photo.raw_path.open("rb") as file:
         sensor = Sensor(opened(file), file, RawTags(file))
@@ -47,23 +44,11 @@ def develop(photo: Photo, light: Any, strength: float = 1.0, half_size: bool = F
     return developed
 
 
-def lights_for(photo: RawPhoto, light: Any, strength: float) -> np.ndarray:
-    """(h, w, 3) in the photo's own counts: `strength` of the way from the camera's choice to `light`."""
-    if light is None:
+def _lights(photo: Photo, light: Light | Field | None) -> np.ndarray:
+    """(h, w, 3)."""
+    if light is None or not light.valid:
         return photo.as_shot[None, None]
-    light = (light if isinstance(light, Light | Field) else Light.from_rgb(light)).weakened(strength)
-    if is_rendered(light.encoding):
-        raise FastccError("a light from a rendered picture does not fit RAW data; measure it on a RAW file")
-    if not light.valid:
-        return photo.as_shot[None, None]
-    if isinstance(light, Field):
-        rgb, camera = to_rgb(np.moveaxis(light.uv, 0, -1)), light.overall.camera
-    else:
-        rgb, camera = light.illuminant[None, None], light.camera
-    if camera is not None and photo.camera is not None:
-        # The light may be from another file of the series, which holds other gains.
-        rgb = rgb * np.divide(photo.camera.applied_gains, camera.applied_gains) ** strength
-    return rgb * photo.as_shot ** (1 - strength)
+    return to_rgb(np.moveaxis(light.uv, 0, -1)) if isinstance(light, Field) else light.illuminant[None, None]
 
 
 def _gains(photo: RawPhoto, lights: np.ndarray) -> Shading:

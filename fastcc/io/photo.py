@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ..colour.spaces import to_uv
 from ..errors import FastccError
-from ..frames.frame import Frame
+from ..frames.frame import Frame, is_rendered
 from .metadata import Metadata, as_stored, upright
 
 
@@ -17,19 +18,46 @@ class Photo(Frame):
     """An upright frame, with the metadata that `write` puts back.
 
     `orientation` is the EXIF orientation of the stored pixels, of which `data` is a view.
-    `raw_path` and `developer`, which takes the photo, a light and a strength, are set while the
-    pixels are a RAW file's undeveloped sensor data.
+    `raw_path` and `developer`, which takes the photo and a light, are set while the pixels are a RAW
+    file's undeveloped sensor data.
     """
 
     metadata = Metadata()
     orientation = 1
     raw_path: Path | None = None
-    developer: "Callable[[Photo, Any, float], Photo] | None" = None
+    developer: "Callable[[Photo, Any], Photo] | None" = None
 
     @property
     def as_shot(self) -> np.ndarray:
         """The light, in RGB, whose correction changes nothing. For a RAW file, the camera's own choice."""
         return np.ones(3)
+
+    def weakened(self, light: Any, strength: float) -> Any:
+        """The `Light` or `Field` that lies `strength` of the way from `as_shot` to `light`."""
+        from ..light import Light
+        from ..maps.field import Field
+
+        light = (light if isinstance(light, Light | Field) else Light.from_rgb(light)).weakened(strength)
+        if self.raw_path is None:
+            return light
+        overall = light.overall if isinstance(light, Field) else light
+        if is_rendered(overall.encoding):
+            raise FastccError(
+                "a light from a rendered picture does not fit RAW data; measure it on a RAW file"
+            )
+        shift = (1 - strength) * to_uv(self.as_shot)
+        if overall.camera is not None and self.camera is not None:
+            # The light may be from another file of the series, whose data holds other gains.
+            shift += strength * (to_uv(self.camera.applied_gains) - to_uv(overall.camera.applied_gains))
+        u, v = (overall.posterior[:2] + shift).tolist()
+        overall = dataclasses.replace(
+            overall, posterior=overall.posterior._replace(u=u, v=v), camera=self.camera
+        )
+        if isinstance(light, Field):
+            return dataclasses.replace(
+                light, uv=light.uv + shift.astype(np.float32)[:, None, None], overall=overall
+            )
+        return overall
 
     def balanced(self, light: Any = None, reuse: bool = False, strength: float = 1.0) -> "Photo":
         """A corrected copy, ready for `write`. A RAW file is developed to 16-bit sRGB.
@@ -42,9 +70,9 @@ class Photo(Frame):
         from ..estimation import estimate
         from ..maps.field import Field
 
-        light = estimate(self) if light is None else light
+        light = self.weakened(estimate(self) if light is None else light, strength)
         if self.developer is not None:
-            return self.developer(self, light, strength)
+            return self.developer(self, light)
         # Stored order is several times faster to walk, and to write.
         stored = self.holding(as_stored(self.data, self.orientation))
         if isinstance(light, Field):
@@ -53,7 +81,7 @@ class Photo(Frame):
             height, width = (light.width, light.height) if turned else (light.height, light.width)
             light = dataclasses.replace(light, uv=uv, height=height, width=width)
         out = stored.data if reuse and stored.data.flags.writeable else None
-        return self.holding(upright(balance(stored, light, out, strength=strength), self.orientation))
+        return self.holding(upright(balance(stored, light, out), self.orientation))
 
     def holding(self, pixels: np.ndarray) -> "Photo":
         """Other upright RGB or RGBA pixels, with this photo's levels, colour space and metadata."""

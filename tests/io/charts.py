@@ -14,3 +14,9 @@ def patch_rectangles(name, height, width):
     return [
         (int(x * width) - side // 2, int(y * height) - side // 2, side, side) for x, y in GRAY_PATCHES[name]
     ]
+
+
+def gray_patches(name, picture):
+    """(3, 3): the mean colour of each."""
+    rectangles = patch_rectangles(name, *picture.shape[:2])
+    return [picture[y : y + h, x : x + w].mean(axis=(0, 1)) for x, y, w, h in rectangles]

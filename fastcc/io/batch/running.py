@@ -84,7 +84,7 @@ def start_estimating(
     choices, passed_over = LightOptions(**options), Counter[str]()
     entries = list_pictures(paths, recursive, exclude, passed_over=passed_over)
     estimating = _estimating(choices, choices.references(entries), progress)
-    return Run(len(entries), _estimated(entries, estimating, executor), passed_over)
+    return Run(len(entries), estimated(entries, estimating, executor), passed_over)
 
 
 def start_balancing(
@@ -141,7 +141,7 @@ def start_balancing(
                 path for run in sequences(e.path for e in originals) if targets.keys() & run for path in run
             }
             frames = [entry for entry in originals if entry.path in needed]
-            lights = {each.source: each.light for each in _estimated(frames, estimating, executor)}
+            lights = {each.source: each.light for each in estimated(frames, estimating, executor)}
 
         def arguments(source: Path) -> tuple | Outcome:
             if isinstance(step := plan[source], Outcome):
@@ -203,7 +203,7 @@ def _refuse_unrepeatable(targets: dict[Path, Target], smooth: int, references: l
             )
 
 
-def _estimated(
+def estimated(
     entries: list[Entry], estimating: "Estimating", executor: Executor | None
 ) -> Generator[Outcome, None, None]:
     outcomes = run_jobs(estimate_file, entries, lambda _: (estimating,), executor)
