@@ -25,8 +25,12 @@ def scenes(camera):
     for row in csv.DictReader((folder / "labels.csv").read_text().splitlines()):
         light = np.array([float(row[name]) for name in "rgb"])
         nearest = np.abs(np.log(whites[:, 0] / whites[:, 2] * light[2] / light[0])).argmin()
-        linear = fastcc.read(folder / row["file"]).data * (whites[nearest] / light)
-        yield 0.95 * linear / linear.max(), whites[nearest], kelvins[nearest]
+        counts = fastcc.read(folder / row["file"]).data
+        linear = counts * (whites[nearest] / light)
+        linear *= 0.95 / linear.max()
+        # A sensor clips after its lens has shaded, so what was clipped must stay so.
+        linear[counts >= 0.99 * counts.max()] = np.inf
+        yield linear, whites[nearest], kelvins[nearest]
 
 
 def main():

@@ -1,4 +1,3 @@
-import os
 import re
 import shutil
 
@@ -11,6 +10,7 @@ import fastcc
 from fastcc.cli.commands import commands
 from fastcc.colour.spaces import SRGB_CURVE, angular_error
 from fastcc.io import write_sidecars
+from tests.conftest import missing
 from tests.io.charts import gray_patches
 from tests.io.rawtherapee import developed
 from tests.io.samples import XYZ_TO_CAMERA, fractions, save_dng, save_jpeg
@@ -36,7 +36,7 @@ EDITORS = pytest.mark.parametrize(("editor", "name"), [("rawtherapee", "a.dng.pp
 @pytest.fixture
 def rawtherapee():
     if shutil.which("rawtherapee-cli") is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs rawtherapee-cli")
+        missing("needs rawtherapee-cli")
 
 
 @pytest.fixture
