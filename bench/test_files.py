@@ -1,8 +1,10 @@
 """Files and folders beside rawpy and OpenCV. Folder runs are whole processes, on all cores."""
 
+import compileall
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,6 +27,13 @@ for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
 """
 
 
+@pytest.fixture(autouse=True, scope="module")
+def bytecode():
+    """An install has it, even where Python is told to write none."""
+    compileall.compile_dir(Path(fastcc.__file__).parent, quiet=2)
+    compileall.compile_dir(Path(fastcc.__file__).parent / "kernels", quiet=2)
+
+
 def python(*arguments):
     subprocess.run([sys.executable, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
 
@@ -34,8 +43,10 @@ def jpeg_folder(shared, folder, count):
     folder.mkdir()
     tiled = np.tile(fastcc.read(shared / "formats/jpeg/Landscape_1.jpg").data, (3, 3, 1))
     fastcc.write(folder / "0.jpg", tiled[:3000, :4000], quality=92)
+    data = (folder / "0.jpg").read_bytes()
     for index in range(1, count):
-        shutil.copy(folder / "0.jpg", folder / f"{index}.jpg")
+        # A comment makes each a file of its own.
+        (folder / f"{index}.jpg").write_bytes(data[:20] + b"\xff\xfe\0\x08%06d" % index + data[20:])
     return folder
 
 
@@ -76,3 +87,16 @@ def test_folder_correction(race, shared, tmp_path, count):
         python("-m", "fastcc", "balance", folder, "-o", tmp_path / "out")
 
     race(ours, lambda: python("-c", OPENCV, folder, tmp_path), "OpenCV loop", 2)
+
+
+def test_folder_rerun(race, shared, tmp_path):
+    folder = jpeg_folder(shared, tmp_path / "in", 40)
+    python("-m", "fastcc", "balance", folder, "-o", tmp_path / "finished")
+
+    def first():
+        shutil.rmtree(tmp_path / "out", ignore_errors=True)
+        python("-m", "fastcc", "balance", folder, "-o", tmp_path / "out")
+
+    race(
+        lambda: python("-m", "fastcc", "balance", folder, "-o", tmp_path / "finished"), first, "first run", 4
+    )

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,24 +16,13 @@ from ..errors import FastccError
 from .layouts import BayerPixels, Pixels
 from .memory import Sizes
 from .names import find_layout
+from .shot import UNKNOWN_SHOT, Shot
 from .yuv import with_colours
 
 ENCODINGS = ("camera", "srgb", "linear")
 MAX_SIDE = 1_000_000
 _NO_SIZES = Sizes()
 _NO_BLACK = (0.0, 0.0, 0.0, 0.0)
-
-
-class Shot(NamedTuple):
-    """How a frame was taken. Shutter is in seconds, and None means unknown."""
-
-    camera_name: str | None = None
-    shutter: float | None = None
-    f_number: float | None = None
-    iso: float | None = None
-
-
-UNKNOWN_SHOT = Shot()
 
 
 class Frame:

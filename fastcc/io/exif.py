@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from ..frames.frame import UNKNOWN_SHOT, Shot
+from ..frames.shot import UNKNOWN_SHOT, Shot
 from . import directories
 from .directories import ASCII, RATIONAL, SHORT, Directory, Entry, Reader, Run, blob, numbers
 

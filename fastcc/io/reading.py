@@ -13,7 +13,7 @@ from PIL.ExifTags import Base
 
 from ..colour.camera import Camera
 from ..errors import FastccError
-from . import depths, exif, profiles, resources, xmp
+from . import depths, exif, head_start, profiles, resources, xmp
 from .directories import Reader
 from .formats import RAW_SUFFIXES, GrayImageError
 from .metadata import Metadata, upright
@@ -55,7 +55,8 @@ def read(
             if kind == "raw":
                 return _raw_photo(file, source, black, white, camera)
             file.seek(0)
-            pixels, metadata = importlib.import_module(f".codecs.{kind}", __package__).decode(file)
+            codec = importlib.import_module(f".codecs.{kind}", __package__)
+            pixels, metadata = head_start.take(file) or codec.decode(file)
         metadata = dataclasses.replace(metadata, size=pixels.shape[:2], source=source.absolute())
         return _photo(pixels, metadata, encoding, black, white, camera)
     except ImportError:

@@ -35,9 +35,7 @@ def estimate(source: Path, estimating: Estimating) -> Outcome:
 
 def balance(source: Path, output: Output, estimating: Estimating, writing: Writing) -> Outcome:
     photo = estimating.read(source)
-    # Nobody expects a developed picture to hold the sensor data.
-    lost = losses(photo, output.path.suffix)
-    note = note_on([phrase for phrase in lost if output.in_place or phrase != "the sensor data"], output)
+    note = note_on(losses(photo, output.path.suffix), output)
     light = estimating.find_light(photo)
     if output.staged:
         corrected = photo.balanced(light, reuse=not writing.compare, strength=estimating.strength)

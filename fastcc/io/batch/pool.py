@@ -10,6 +10,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 
 from ...errors import FastccError
+from .. import head_start
 from . import stamps
 from .listing import Entry
 from .outcomes import Outcome
@@ -57,6 +58,7 @@ def run_jobs(
                 yield _outcome(*pending.popleft())
         finally:
             abandoned.set()
+            head_start.end()
             for _, future in pending:
                 if isinstance(future, Future):
                     future.cancel()

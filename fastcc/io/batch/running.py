@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...atomic import remove_partials
 from ...errors import FastccError
+from .. import head_start
 from ..codecs.video_settings import Compression
 from . import stamps
 from .jobs import Writing, balance_file, estimate_file
@@ -19,7 +20,7 @@ from .options import LightOptions
 from .outcomes import Outcome, Run
 from .outputs import COMPARISONS, Target, same_file
 from .planning import Planner
-from .pool import Identities, run_jobs
+from .pool import Identities, all_cores, run_jobs
 from .recognition import sort_out_outputs
 
 if TYPE_CHECKING:
@@ -83,7 +84,8 @@ def start_estimating(
         raise FastccError("strength is for correcting; an estimate has none")
     choices, passed_over = LightOptions(**options), Counter[str]()
     entries = list_pictures(paths, recursive, exclude, passed_over=passed_over)
-    estimating = _estimating(choices, choices.references(entries), progress)
+    ahead = () if executor else (entry.path for entry in entries)
+    estimating = _estimating(choices, choices.references(entries), ahead, progress)
     return Run(len(entries), estimated(entries, estimating, executor), passed_over)
 
 
@@ -127,7 +129,8 @@ def start_balancing(
     _refuse_unrepeatable(targets, choices.smooth, references)
 
     # A finished folder needs no model, no decoder and no Numba.
-    estimating = _estimating(choices, references, progress, quality) if targets else None
+    ahead = () if executor else (entry.path for entry in entries if entry.path in targets)
+    estimating = _estimating(choices, references, ahead, progress, quality) if targets else None
     if not dry_run:
         places = (step.path if isinstance(step, Target) else step.output for step in plan.values())
         folders = {path.parent for path in places if path}
@@ -161,8 +164,9 @@ def start_balancing(
 
 
 def _estimating(
-    options: LightOptions, references: list[Path], progress: bool, quality: int = 95
+    options: LightOptions, references: list[Path], ahead: Iterable[Path], progress: bool, quality: int = 95
 ) -> "Estimating":
+    head_start.begin(ahead, all_cores() - 1)
     from ..writing import check_quality
     from .estimating import Estimating
 
