@@ -13,13 +13,14 @@ import numpy as np
 
 from .balancing.correction import balance
 from .colour.camera import Camera
+from .colour.shading import Shading, neighbours
 from .errors import FastccError
 from .estimation import estimate
 from .frames.frame import Frame
 from .frames.layouts import BayerPixels, Layout, RgbPixels
 from .frames.names import find_layout, table
 from .frames.sampling import sample
-from .kernels import storing
+from .kernels import developing, storing
 from .kernels.mosaics import group_of
 from .light import Light
 from .maps.estimation import estimate_map
@@ -71,6 +72,8 @@ def steps(models: list[str] | None, layouts: list[str] | None, dtypes: list[str]
             make: Maker = partial(example, layout, dtype, encoding=encoding)
             for_models.setdefault((encoding, dtype == np.uint8), make)
             yield from _layout_steps(make, layout, dtype, encoding)
+    if layouts is None:
+        yield rehearse_developing
     for model, make in itertools.product(BUNDLED if models is None else models, for_models.values()):
         for camera in (None, Camera.from_gray_card((0.5, 1, 0.7))):
             yield from _model_steps(partial(make, camera=camera), model)
@@ -80,6 +83,8 @@ def _layout_steps(make: Maker, layout: Layout, dtype: np.dtype, encoding: str | 
     encoding = encoding or ("srgb" if dtype == np.uint8 else None)
     yield lambda: sample(make(), encoding)
     yield lambda: sample(make(), encoding, np.ones(_SIZE, bool))
+    if layout.family is BayerPixels:
+        yield lambda: sample(make(camera=_shaded_camera()), encoding)
     if layout.family is RgbPixels:
         yield lambda: sample(make(_THUMBNAIL), encoding)
         yield lambda: _correct(_cropped(make()), encoding, False, 0)
@@ -109,6 +114,19 @@ def _correct(frame: Frame, encoding: str | None, local: bool, shoulder: float) -
 def _track(frame: Frame, tracker: Tracker[Any]) -> None:
     for applied in (None, None, (1.5, 1.5), (1.8, 1.3)):
         tracker.update(frame, applied)
+
+
+def _shaded_camera() -> Camera:
+    camera = Camera.from_gray_card((0.5, 1, 0.7))
+    camera.shading = Shading.of_cells(np.ones((1, 1, 1, 3)))
+    return camera
+
+
+def rehearse_developing() -> None:
+    """With the types that a RAW file brings, since LibRaw may not be installed."""
+    counts, ones, places = np.ones((1, 3), np.uint16), np.ones((3, 3, 4), np.float32), neighbours([0], [0])
+    developing.scale_sites(counts, (0, 0), np.zeros((1, 1), np.uint8), ones[0, 0], ones, places, places, 1.0)
+    developing.render(counts[:0], ones[0], ones[0, 0], counts[0])
 
 
 def _cropped(frame: Frame) -> Frame:

@@ -116,7 +116,7 @@ def _with_raw_captions(metadata: Metadata, file: BinaryIO, path: Path) -> Metada
         tags = Reader(file).directory()
     packet, iptc = (tags[tag].value if tag in tags else None for tag in (Base.XMLPacket, Base.IPTCNAA))
     file.seek(0)
-    packet = xmp.developed(packet if tags else xmp.found_in(file.read(_RAW_HEAD)))
+    packet = packet if tags else xmp.found_in(file.read(_RAW_HEAD))
     return dataclasses.replace(
         metadata, xmp=packet, resources=resources.with_iptc(None, iptc), source=path.absolute()
     )

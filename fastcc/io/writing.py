@@ -123,10 +123,11 @@ def _metadata(frame: Frame, kind: str) -> Metadata:
         return Metadata(icc=profiles.standard(frame.encoding) if is_rendered(frame.encoding) else None)
     old = frame.metadata
     attached, clip = _keeps_attachments(frame, kind), _keeps_clip(frame, kind)
+    packet = xmp.developed(old.xmp) if old.format == "raw" else old.xmp
     return dataclasses.replace(
         old,
         exif=old.exif and exif.without_thumbnail(old.exif),
-        xmp=old.xmp if clip or (attached and old.attachments.content) else xmp.detached(old.xmp),
+        xmp=packet if clip or (attached and old.attachments.content) else xmp.detached(packet),
         resources=old.resources and resources.without_thumbnail(old.resources),
         extras=old.extras if old.format == kind else NOTHING,
         attachments=old.attachments if attached else NOTHING,

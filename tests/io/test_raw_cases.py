@@ -15,6 +15,8 @@ import fastcc
 from fastcc import FastccError
 from fastcc.colour.spaces import SRGB_CURVE, XYZ_TO_SRGB, angular_error
 from fastcc.io.metadata import upright
+from fastcc.kernels.developing import render, scale_sites
+from fastcc.rehearsal import rehearse_developing
 from tests.io.samples import BAYER, BLACK, WHITE, X_TRANS, XYZ_TO_CAMERA, fractions, save_dng
 from tests.scenes import LIGHT, scene
 
@@ -54,6 +56,7 @@ def test_a_shaded_wall_is_even_and_its_light_is_found(shared):
     for model in ("gray-world", "default"):
         assert angular_error(fastcc.estimate(photo, model).illuminant, (0.5, 1, 0.7)) < 0.5
     assert angular_error(fastcc.io.card_light(photo, (0, 0, 24, 24)).illuminant, (0.5, 1, 0.7)) < 0.5
+    assert angular_error(fastcc.estimate_map(photo).illuminant, (0.5, 1, 0.7)).max() < 1
     pixels = photo.balanced().data
     centre, corner = colour_of(pixels[118:138, 182:202]), colour_of(pixels[4:14, 4:14])
     assert max(angular_error(centre, GRAY), angular_error(corner, GRAY)) < 0.5
@@ -294,6 +297,13 @@ def test_a_dng_with_two_matrices_uses_both(tmp_path):
     camera = fastcc.read(save_dng(tmp_path / "a.dng", scene(), extra=tags)).camera
     assert camera.temperature(fastcc.Camera(tungsten).white(2850))[0] == pytest.approx(2850, abs=2)
     np.testing.assert_allclose(camera.xyz_to_camera, XYZ_TO_CAMERA, atol=1e-4)
+
+
+def test_warming_up_compiles_what_developing_needs(tmp_path):
+    rehearse_developing()
+    for pattern in (BAYER, None):
+        fastcc.read(save_dng(tmp_path / "a.dng", scene(), pattern)).balanced(LIGHT)
+    assert all(len(getattr(kernel, "signatures", [0])) == 1 for kernel in (render, scale_sites))
 
 
 FORKING = """

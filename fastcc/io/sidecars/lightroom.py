@@ -38,7 +38,7 @@ class Packet(Sidecar):
             self._tree = etree.parse(io.BytesIO(content if content.strip() else _EMPTY), parser)
         except etree.XMLSyntaxError as error:
             raise FastccError(f"it is not well-formed XMP ({error.msg})") from error
-        self._rdf = next(self._tree.iter(_name("rdf:RDF")), None)
+        self._rdf: Any = next(self._tree.iter(_name("rdf:RDF")), None)
         if self._rdf is None:
             raise FastccError("it is XML, but not XMP")
 
