@@ -8,7 +8,8 @@ PLAIN_LOOP = """
 import pathlib, sys, cv2, numpy, pi_heif
 model = cv2.xphoto.createLearningBasedWB()
 for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
-    image = numpy.asarray(pi_heif.open_heif(path, bgr_mode=True))
+    picture = pi_heif.open_heif(path, bgr_mode=True)
+    image = numpy.asarray(picture)
     cv2.imwrite(f"{sys.argv[2]}/{path.stem}.jpg", model.balanceWhite(image), [cv2.IMWRITE_JPEG_QUALITY, 95])
 """
 

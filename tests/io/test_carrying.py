@@ -116,6 +116,16 @@ def test_a_file_that_cannot_be_carried_whole_is_not_replaced(tmp_path, name):
     assert fastcc.read(copy).metadata.pictures == 1
 
 
+@pytest.mark.parametrize("suffix", [".jpg", *OTHERS])
+def test_a_folder_keeps_appended_data_in_place_and_knows_its_work(tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    fastcc.write(path, photograph())
+    append(path, tail := b"" if suffix == ".tif" else CLIP)
+    runs = [fastcc.balance_files(path, tmp_path, overwrite=True, model="gray-world")[0] for _ in range(2)]
+    assert [(outcome.error, outcome.skipped) for outcome in runs] == [(None, False), (None, True)]
+    assert path.read_bytes().endswith(tail)
+
+
 def test_an_animated_webp_is_counted(tmp_path):
     save_frames(tmp_path / "a.webp")
     assert fastcc.io.losses(fastcc.read(tmp_path / "a.webp"), ".png") == [

@@ -4,6 +4,7 @@ import struct
 
 import imagecodecs
 import numpy as np
+import pi_heif
 import pytest
 from PIL import Image, ImageOps, features
 from PIL.ExifTags import Base
@@ -38,6 +39,10 @@ def save_heic(path, main, others=None, references=()):
     container = Container(b"heic\0\0\0\0mif1heic", 1, {1: main, **(others or {})}, list(references))
     path.write_bytes(heif_boxes.packed(container, None))
     return path
+
+
+def as_libheif_shows(path):
+    return np.asarray(pi_heif.open_heif(path).to_pillow())
 
 
 def nclx(primaries, transfer):
@@ -98,7 +103,18 @@ def test_a_heic_becomes_an_upright_jpeg_with_its_clip(outcomes):
     assert output.read_bytes().endswith(b"\xff\xd9" + clip)
     assert run("exiftool", "-s3", "-a", "-DirectoryItemLength", output).split() == [b"0", b"%d" % len(clip)]
     with Image.open(output) as image:
-        assert (image.size, image.getexif()[Base.Orientation]) == ((3000, 4000), 1)
+        shown = np.asarray(ImageOps.exif_transpose(image))[::8, ::8, 1].astype(int)
+    assert np.abs(shown - as_libheif_shows(source)[::8, ::8, 1]).mean() < 10
+
+
+@pytest.mark.parametrize(
+    "turns", [(b"irot\3",), (b"imir\0",), (b"irot\1", b"imir\1"), (b"imir\1", b"irot\1")]
+)
+def test_a_heic_turns_as_libheif_says(tmp_path, turns):
+    main = hevc_item(tmp_path, photograph(), "yuv444p")
+    main.properties += [Box(turn[:4], turn[4:], True) for turn in turns]
+    path = save_heic(tmp_path / "a.heic", main)
+    np.testing.assert_array_equal(fastcc.read(path).data, as_libheif_shows(path))
 
 
 def test_a_deep_heic_with_a_profile_a_turn_and_a_depth_map(tmp_path):

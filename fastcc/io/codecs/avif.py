@@ -12,14 +12,12 @@ import numpy as np
 from ...errors import FastccError
 from .. import exif, profiles
 from ..formats import not_rgb
-from ..metadata import Metadata, Native, upright
+from ..metadata import Metadata, Native
 from . import heif_boxes, heif_items
 from .heif_boxes import Box, Container, Item, Reference
 
 # The properties that describe the old pixels' encoding and geometry.
 _REPLACED = (b"ispe", b"pixi", b"av1C", b"colr", b"clap", b"irot", b"imir", b"a1lx", b"a1op", b"lsel")
-# For each EXIF orientation: quarter turns anticlockwise, then the array axis to reverse.
-_TURNS = {1: (0, None), 2: (0, 1), 3: (2, None), 4: (0, 0), 5: (1, 0), 6: (3, None), 7: (3, 0), 8: (1, None)}
 # Bits in the third byte of `av1C`.
 _DEEP, _TWELVE_BITS, _SUBSAMPLED = 0x40, 0x20, 0x0C
 _SUBSAMPLINGS = {0x0C: "420", 0x08: "422"}
@@ -43,7 +41,7 @@ def decode(file: BinaryIO) -> tuple[np.ndarray, Metadata]:
     container = heif_boxes.parse(data)
     heif_items.check_main_size(container)
     main = container.items[container.primary]
-    metadata = heif_items.metadata(container, "avif", _orientation(main))
+    metadata = heif_items.metadata(container, "avif")
     if any(box.name == b"moov" for box in container.others):
         # Only the still picture: imagecodecs crashes when asked for one frame of an animation.
         data = heif_boxes.packed(dataclasses.replace(container, brands=_STILL_BRANDS, others=[]), None)
@@ -58,16 +56,6 @@ def decode(file: BinaryIO) -> tuple[np.ndarray, Metadata]:
         bits=(12 if coding & _TWELVE_BITS else 10) if coding & _DEEP else None,
         extras=Native(_Extras(_SUBSAMPLINGS.get(coding & _SUBSAMPLED, "444"), coded, metadata.icc)),
     )
-
-
-def _orientation(item: Item) -> int:
-    probe = turned = np.arange(6).reshape(2, 3)
-    for name, body, _ in item.properties:
-        if name == b"irot":
-            turned = np.rot90(turned, body[0] & 3)
-        elif name == b"imir":
-            turned = np.flip(turned, body[0] & 1)
-    return next(number for number in _TURNS if np.array_equal(upright(probe, number), turned))
 
 
 def _cropped(pixels: np.ndarray, aperture: bytes | None) -> np.ndarray:
@@ -104,7 +92,7 @@ def encode(file: BinaryIO, pixels: np.ndarray, metadata: Metadata, quality: int)
         *(box for box in old.items[old.primary].properties if box.name not in _REPLACED),
     ]
     for item in fresh.items.values():
-        item.properties += _turn_boxes(exif.summarise(metadata.exif).orientation)
+        item.properties += heif_items.turn_boxes(exif.summarise(metadata.exif).orientation)
     for described in (
         metadata.exif and Item(b"Exif", bytes(4) + metadata.exif),
         metadata.xmp and Item(b"mime", metadata.xmp, b"\0" + heif_items.XMP_TYPE),
@@ -134,9 +122,3 @@ def _colour_boxes(encoded: Item, icc: bytes | None, extras: _Extras) -> list[Box
     matrix_and_range = (encoded.get(b"colr", b"nclx") or b"")[8:]
     numbered = b"nclx" + struct.pack(">HH", *points or [profiles.UNSPECIFIED] * 2) + matrix_and_range
     return [Box(b"colr", numbered), *([Box(b"colr", b"prof" + icc)] if icc and not points else [])]
-
-
-def _turn_boxes(orientation: int) -> list[Box]:
-    turns, axis = _TURNS.get(orientation, _TURNS[1])
-    wanted = {b"irot": turns or None, b"imir": axis}
-    return [Box(name, bytes([value]), True) for name, value in wanted.items() if value is not None]

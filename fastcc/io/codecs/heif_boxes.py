@@ -81,13 +81,13 @@ class _Fields(io.BytesIO):
 
 
 def boxes(data: bytes) -> tuple[list[Box], bytes]:
-    """Consecutive boxes, and whatever follows that is not a whole one."""
+    """Consecutive boxes, and whatever follows that is not a whole one, or is another file."""
     found, start = [], 0
     while start + 8 <= len(data):
         size, name = struct.unpack_from(">I4s", data, start)
         head = 16 if size == 1 else 8
         size = int.from_bytes(data[start + 8 : start + 16], "big") if size == 1 else size or len(data) - start
-        if size < head or start + size > len(data) or not name.strip(b"\0"):
+        if size < head or start + size > len(data) or not name.strip(b"\0") or (found and name == b"ftyp"):
             break
         found.append(Box(name, data[start + head : start + size]))
         start += size

@@ -3,15 +3,19 @@
 import dataclasses
 import struct
 
+import numpy as np
+
 from ...errors import FastccError
 from .. import exif, profiles, xmp
 from ..formats import check_size
-from ..metadata import CLIP, GAIN_MAP, NOTHING, Metadata, Native, appended
-from .heif_boxes import Container, Item, Reference
+from ..metadata import CLIP, GAIN_MAP, NOTHING, Metadata, Native, appended, upright
+from .heif_boxes import Box, Container, Item, Reference
 
 XMP_TYPE = b"application/rdf+xml\0"
 _ALPHA_TYPES = (b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha", b"urn:mpeg:hevc:2015:auxid:1")
 _AUXILIARY_NAMES = {b"gainmap": GAIN_MAP, b"depth": "the depth map", b"auxid:2": "the depth map"}
+# For each EXIF orientation: quarter turns anticlockwise, then the array axis to reverse.
+_TURNS = {1: (0, None), 2: (0, 1), 3: (2, None), 4: (0, 0), 5: (1, 0), 6: (3, None), 7: (3, 0), 8: (1, None)}
 _BOX_NAMES = {b"mpvd": CLIP, b"sefd": "Samsung's shooting data"}
 
 
@@ -28,12 +32,29 @@ def code_points(container: Container) -> tuple[int, int] | None:
     return struct.unpack_from(">4xHH", body) if body else None
 
 
-def metadata(container: Container, format: str, orientation: int) -> Metadata:
-    """The container's turns overrule EXIF's and XMP's, so those are set to the `orientation` left to apply.
+def orientation(item: Item) -> int:
+    probe = turned = np.arange(6).reshape(2, 3)
+    for name, body, _ in item.properties:
+        if name == b"irot":
+            turned = np.rot90(turned, body[0] & 3)
+        elif name == b"imir":
+            turned = np.flip(turned, body[0] & 1)
+    return next(number for number in _TURNS if np.array_equal(upright(probe, number), turned))
+
+
+def turn_boxes(orientation: int) -> list[Box]:
+    turns, axis = _TURNS.get(orientation, _TURNS[1])
+    wanted = {b"irot": turns or None, b"imir": axis}
+    return [Box(name, bytes([value]), True) for name, value in wanted.items() if value is not None]
+
+
+def metadata(container: Container, format: str) -> Metadata:
+    """The container's turns overrule EXIF's and XMP's, so those are set to agree with it.
 
     The attachments are a container of all other items, in which the main picture is left empty.
     """
     main, items = container.primary, container.items
+    turn = orientation(items[main])
     points, icc = code_points(container), _colour(container, (b"prof", b"rICC"))
     profiles.check_not_hdr(points and points[1])
     described = container.pointing_at(main, b"cdsc")
@@ -47,7 +68,8 @@ def metadata(container: Container, format: str, orientation: int) -> Metadata:
     )
 
     others = {number: item for number, item in items.items() if number not in read}
-    references = [r for r in container.references if r.source in others and {main, *others} >= set(r.targets)]
+    present = {main, *others}
+    references = [r for r in container.references if r.source in others and present >= set(r.targets)]
     names, pictures = _names(others, container.references)
     boxes = [box for box in container.others if box.name != b"moov"]
     names += [_BOX_NAMES.get(box.name, f"the {ascii(box.name)[2:-1]} box") for box in boxes]
@@ -57,7 +79,9 @@ def metadata(container: Container, format: str, orientation: int) -> Metadata:
         references=references,
         others=boxes,
     )
-    attachments = Native(rest, (*names, *appended(container.rest)))
+    bare_clip = container.rest if container.rest[4:8] == b"ftyp" else None
+    clip = next((box.body for box in boxes if box.name == b"mpvd"), bare_clip)
+    attachments = Native(rest, (*names, *([CLIP] if bare_clip else appended(container.rest))))
     unkept = ("the animation",) * (len(boxes) < len(container.others))
     # A crop is applied on reading, after which nothing else lines up.
     if pictures > 1 or unkept or items[main].get(b"clap") or max(items) >= 2**16:
@@ -65,11 +89,11 @@ def metadata(container: Container, format: str, orientation: int) -> Metadata:
     return Metadata(
         format,
         icc=icc[4:] if icc else points and profiles.from_code_points(*points),
-        exif=exif.with_orientation(next((_exif_block(items[n]) for n in exif_items), None), orientation),
-        xmp=xmp.with_orientation(next((items[n].data for n in xmp_items), None), orientation),
+        exif=exif.with_orientation(next((_exif_block(items[n]) for n in exif_items), None), turn),
+        xmp=xmp.with_orientation(next((items[n].data for n in xmp_items), None), turn),
         pictures=pictures,
         attachments=attachments,
-        clip=next((box.body for box in boxes if box.name == b"mpvd" and attachments.content), None),
+        clip=clip if attachments.content else None,
         unkept=unkept,
     )
 
