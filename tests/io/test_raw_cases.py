@@ -227,6 +227,17 @@ def test_given_levels_replace_the_files(tmp_path):
     np.testing.assert_array_equal(mended.balanced(LIGHT).data, right.balanced(LIGHT).data)
 
 
+def test_given_levels_reach_a_four_colour_sensor(tmp_path):
+    sensor = {
+        "linear": scene()[..., [0, 1, 2, 1]],
+        "pattern": np.array([[0, 1], [2, 3]]),
+        "colours": (1, 3, 4, 5),
+    }
+    right = fastcc.read(save_dng(tmp_path / "a.dng", **sensor))
+    path = save_dng(tmp_path / "b.dng", **sensor, extra=[(50714, "H", 1, 0), (50717, "H", 1, 16383)])
+    np.testing.assert_array_equal(fastcc.read(path, black=BLACK, white=WHITE).data, right.data)
+
+
 @pytest.mark.parametrize("kind", ["4x4", "rows", "2x2"])
 @pytest.mark.parametrize("margin", [0, (2, 6)])
 def test_uneven_black_levels_are_read(tmp_path, kind, margin):
