@@ -8,6 +8,8 @@ import numpy as np
 
 # Marks the comment that records what a corrected file was made from.
 STAMP_PREFIX = b"fastcc balance "
+# A stamp goes within this many bytes of the start, so that a folder's outputs are quick to tell.
+STAMP_REACH = 65_000
 GAIN_MAP, CLIP = "the HDR gain map", "the motion clip"
 # For each EXIF orientation: whether to swap the axes, then the step along rows and along columns.
 _ORIENTATIONS = {

@@ -1,5 +1,6 @@
 """What a file holds beside its pixels is carried over, or named, and then its own file is not replaced."""
 
+import dataclasses
 import io
 import shutil
 import struct
@@ -15,6 +16,7 @@ from PIL.ExifTags import IFD, Base
 
 import fastcc
 from fastcc.io import directories, exif, xmp
+from fastcc.io.metadata import STAMP_PREFIX, STAMP_REACH
 from tests.io.holding import (
     CLIP,
     LIGHT,
@@ -124,6 +126,16 @@ def test_a_folder_keeps_appended_data_in_place_and_knows_its_work(tmp_path, suff
     runs = [fastcc.balance_files(path, tmp_path, overwrite=True, model="gray-world")[0] for _ in range(2)]
     assert [(outcome.error, outcome.skipped) for outcome in runs] == [(None, False), (None, True)]
     assert path.read_bytes().endswith(tail)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", *OTHERS])
+def test_long_metadata_does_not_bury_the_stamp(tmp_path, suffix):
+    photo = fastcc.read(save_jpeg(tmp_path / "a.jpg"))
+    long = packet(content=f"<xmp:Label>{'x' * 100_000}</xmp:Label>")
+    photo.metadata = dataclasses.replace(photo.metadata, xmp=long, stamp=STAMP_PREFIX + b"test")
+    fastcc.write(tmp_path / f"b{suffix}", photo)
+    assert photo.metadata.stamp in (tmp_path / f"b{suffix}").read_bytes()[:STAMP_REACH]
+    assert b"x" * 100_000 in fastcc.read(tmp_path / f"b{suffix}").metadata.xmp
 
 
 def test_an_animated_webp_is_counted(tmp_path):

@@ -82,7 +82,8 @@ class _Fields(io.BytesIO):
 
 def boxes(data: bytes) -> tuple[list[Box], bytes]:
     """Consecutive boxes, and whatever follows that is not a whole one, or is another file."""
-    found, start = [], 0
+    found: list[Box] = []
+    start = 0
     while start + 8 <= len(data):
         size, name = struct.unpack_from(">I4s", data, start)
         head = 16 if size == 1 else 8

@@ -11,7 +11,7 @@ import simplejpeg
 from ...errors import FastccError
 from .. import exif, xmp
 from ..formats import check_size, not_rgb
-from ..metadata import CLIP, GAIN_MAP, STAMP_PREFIX, Metadata, Native, appended
+from ..metadata import CLIP, GAIN_MAP, STAMP_PREFIX, STAMP_REACH, Metadata, Native, appended
 from . import jpeg_segments
 from .jpeg_segments import APP0, APP1, APP2, APP13, APP14, APP15, COMMENT, LONGEST_BODY, MPF, Segment, pieces
 
@@ -184,7 +184,9 @@ def encode(file: BinaryIO, pixels: np.ndarray, metadata: Metadata, quality: int)
 
     segments = [*_described(metadata, extras), *trailer.segments, *extras.segments]
     if metadata.stamp:
-        segments.append(Segment(COMMENT, metadata.stamp))
+        # After JFIF and EXIF, which readers look for first, unless that is too far in.
+        place = 1 + (0 < len(metadata.exif or b"") < STAMP_REACH)
+        segments.insert(place, Segment(COMMENT, metadata.stamp))
     end = 2 + sum(4 + len(segment.body) for segment in segments) + len(picture)
     head = bytearray(b"\xff\xd8")
     for segment in segments:

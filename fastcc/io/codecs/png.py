@@ -196,7 +196,7 @@ def encode(file: BinaryIO, pixels: np.ndarray, metadata: Metadata, quality: int)
         dots = (min(round(value * _INCHES_A_METRE), 2**31 - 1) for value in metadata.dpi)
         chunks.append(_Chunk(b"pHYs", struct.pack(">IIB", *dots, 1)))
     if metadata.stamp:
-        chunks.append(_Chunk(b"tEXt", _STAMP + metadata.stamp))
+        chunks.insert(0, _Chunk(b"tEXt", _STAMP + metadata.stamp))
     # On photographs, run-length matching compresses as well as the default, several times faster.
     data = memoryview(imagecodecs.png_encode(pixels, strategy=zlib.Z_RLE))
     before, after = (b"".join(bytes(c) for c in chunks if c.after_pixels == side) for side in (False, True))

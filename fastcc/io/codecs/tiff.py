@@ -23,6 +23,7 @@ from ..directories import (
     Directory,
     Reader,
     Run,
+    Space,
     blob,
     numbers,
 )
@@ -214,11 +215,16 @@ def encode(file: BinaryIO, pixels: np.ndarray, metadata: Metadata, quality: int)
             metadata.resources != resources.with_iptc(None, iptc) and metadata.resources,
         ),
         Base.IPTCNAA: (UNDEFINED, iptc),
-        _STAMP: (ASCII, metadata.stamp and metadata.stamp + b"\0"),
     }
     tags |= (
         {tag: blob(type, value) for tag, (type, value) in blobs.items() if value} | own_iptc | attached.tags
     )
+    if metadata.stamp:
+        # Before the other values, however long they are.
+        text = metadata.stamp + b"\0"
+        home = Space(tree.fixed).take(len(text))
+        tags[_STAMP] = blob(ASCII, text)._replace(home=home)
+        tree = tree._replace(fixed=[*tree.fixed, (home, text)])
     storage = storage._replace(bits=metadata.bits, extra_samples=kinds + attached.kinds)
     try:
         tiff_strips.write(file, pixels, storage, tree._replace(tags=tags))
