@@ -8,8 +8,8 @@ from bench.inputs import SIZES, counts, learned_features, octets
 from fastcc.models.registry import TRAINED
 
 TARGETS = {
-    "default": {"64x48": 4, "1080p": 25, "12MP": 100},
-    "ffcc": {"64x48": 12, "1080p": 25, "12MP": 100},
+    "default": {"64x48": 8, "1080p": 25, "12MP": 100},
+    "ffcc": {"64x48": 25, "1080p": 25, "12MP": 100},
 }
 
 

@@ -1,7 +1,9 @@
 from . import io as io
 from . import training as training
 from ._version import __version__ as __version__
+from .balancing.batches import balance_batch as balance_batch
 from .balancing.correction import balance as balance
+from .batches import estimate_batch as estimate_batch
 from .colour.camera import Camera as Camera
 from .errors import FastccError as FastccError
 from .estimation import estimate as estimate
@@ -11,6 +13,7 @@ from .io.batch.running import estimate_files as estimate_files
 from .io.reading import read as read
 from .io.writing import write as write
 from .light import Light as Light
+from .lights import Lights as Lights
 from .maps.estimation import estimate_map as estimate_map
 from .maps.field import Field as Field
 from .models import Model as Model

@@ -1,19 +1,21 @@
 """One light for a whole frame."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .colour.spaces import to_uv
-from .frames.frame import Image, Shot, as_frame
+from .frames.frame import Frame, Image, Shot
 from .frames.sampling import Samples, sample
 from .kernels.linearisation import convert
 from .light import Light
-from .models import ModelLike, load_model
+from .models import Model, ModelLike, load_model
 from .models.model import Route
 from .posterior import UNKNOWN, VAGUE_VARIANCE, Posterior, transform
 
 # Models are trained on more samples than this; with fewer, they are surer than they should be.
-_FEW_SAMPLES = 64
+FEW_SAMPLES = 64
 
 
 def estimate(image: Image, model: ModelLike = "default", mask: ArrayLike | None = None) -> Light:
@@ -27,12 +29,17 @@ def estimate(image: Image, model: ModelLike = "default", mask: ArrayLike | None 
     >>> light.valid, light.gains.shape
     (True, (3,))
     """
-    frame = as_frame(image)
     model = load_model(model)
+    frame = model.complete(image)
     encoding = frame.encoding_under(model.encoding)
     route = model.route(encoding, frame.camera)
-    posterior = locate(sample(frame, encoding, mask), route, frame.shot)
-    return Light(posterior or UNKNOWN, encoding, posterior is not None, frame.camera, model.encoding)
+    return light_of(locate(sample(frame, encoding, mask), route, frame.shot), encoding, frame, model)
+
+
+def light_of(posterior: Posterior | None, encoding: str | None, frame: Frame, model: Model) -> Light:
+    """The light, with all that `balance` needs to read the frame as the model did."""
+    valid = posterior is not None
+    return Light(posterior or UNKNOWN, encoding, valid, frame.camera, model.encoding, model.defaults)
 
 
 def locate(samples: Samples, route: Route, shot: Shot) -> Posterior | None:
@@ -48,10 +55,21 @@ def locate(samples: Samples, route: Route, shot: Shot) -> Posterior | None:
     posterior = estimator.locate(planes, shot)
     if back is not None:
         posterior = transform(posterior, back)
-    if usable < _FEW_SAMPLES:
-        doubt = VAGUE_VARIANCE * (1 / usable - 1 / _FEW_SAMPLES)
+    if usable < FEW_SAMPLES:
+        doubt = VAGUE_VARIANCE * (1 / usable - 1 / FEW_SAMPLES)
         posterior = posterior._replace(uu=posterior.uu + doubt, vv=posterior.vv + doubt)
     return posterior
+
+
+def locate_many(planes: np.ndarray, routes: Sequence[Route], shots: Sequence[Shot]) -> np.ndarray:
+    """`locate`, as rows (N, 6), for (N, 3, h, w) that share an estimator and are neither flat nor sparse."""
+    converted = [(index, into, back) for index, (_, into, back) in enumerate(routes) if back is not None]
+    for index, into, _ in converted:
+        convert(planes[index], into)
+    posteriors = routes[0][0].locate_many(planes, shots)
+    for index, _, back in converted:
+        posteriors[index] = transform(Posterior(*posteriors[index].tolist()), back)
+    return posteriors
 
 
 def _colour_of(planes: np.ndarray) -> Posterior | None:

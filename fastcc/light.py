@@ -11,6 +11,7 @@ from .colour.camera import Camera
 from .colour.spaces import XYZ_TO_SRGB, angular_metric, positive_rgb, to_uv, within_gamut
 from .colour.temperature import black_body_xyz, cct_and_tint, is_lamp_like
 from .errors import FastccError
+from .frames.defaults import Defaults
 from .frames.frame import check_encoding, is_rendered
 from .posterior import Posterior
 
@@ -27,8 +28,9 @@ class Light:
     encoding: str | None = None
     valid: bool = True
     camera: Camera | None = None
-    # Set by a user's own model: bare arrays are then read in its encoding, by `balance` too.
+    # Set by a user's own model: bare arrays are then read in its encoding and levels, by `balance` too.
     bare_encoding: str | None = None
+    defaults: Defaults | None = None
 
     @classmethod
     def from_rgb(cls, illuminant: ArrayLike, encoding: str | None = None) -> "Light":
@@ -83,9 +85,7 @@ class Light:
     @property
     def error(self) -> float:
         """Expected angular error in degrees."""
-        mean_square = float((angular_metric(self.posterior[:2]) * self.covariance).sum())
-        # A round Gaussian's mean radius is sqrt(π / 4) of its root mean square.
-        return math.degrees(math.sqrt(math.pi / 4 * mean_square))
+        return float(expected_error(np.array(self.posterior)))
 
     @property
     def cct(self) -> float | None:
@@ -115,3 +115,10 @@ class Light:
             f"Light(gains=({red:.3f}, 1, {blue:.3f}), error={self.error:.1f}, "
             f"encoding={self.encoding!r}, valid={self.valid})"
         )
+
+
+def expected_error(posteriors: np.ndarray) -> np.ndarray:
+    """The mean angular error in degrees under each of (..., 6) posteriors."""
+    mean_square = (angular_metric(posteriors[..., :2]) * posteriors[..., [[2, 3], [3, 4]]]).sum(axis=(-2, -1))
+    # A round Gaussian's mean radius is sqrt(π / 4) of its root mean square.
+    return np.degrees(np.sqrt(np.pi / 4 * mean_square))

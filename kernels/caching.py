@@ -56,7 +56,9 @@ def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
         from numba.core import serialize
 
         # Machine code is found by name, so each variant that a factory makes needs its own.
-        constants = serialize.dumps([cell.cell_contents for cell in function.__closure__])
+        values = [cell.cell_contents for cell in function.__closure__]
+        # Another kernel pickles differently in each process, so its name stands for it.
+        constants = serialize.dumps([x.py_func.__qualname__ if hasattr(x, "py_func") else x for x in values])
         function.__qualname__ += f"_{_digest(constants)[:8]}"
     dispatcher._cache = _MachineCode(function, dispatcher._cache)
 

@@ -21,6 +21,12 @@ _QUARTER = np.float32(0.25)
 _NEXT = np.uint32(1)
 
 
+@inline
+def _put(a: np.float32, b: np.float32, c: np.float32, first: int, planes: np.ndarray, k: int) -> None:
+    planes[first, k], planes[1, k], planes[2 - first, k] = a, b, c
+    planes[3, k] = larger(larger(a, b), c)
+
+
 @functools.cache
 def pixel_gatherer(dtype: np.dtype) -> Kernel:
     """Reads single pixels of (H, W, 3+) words. `first` is the first channel's plane: 0, or 2 for BGR."""
@@ -28,6 +34,14 @@ def pixel_gatherer(dtype: np.dtype) -> Kernel:
 
     def gather(words: np.ndarray, first: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
         height, width = len(rows), len(columns)
+        planes = out.reshape(4, height * width)
+        if words.shape == (height, width, 3) and words.strides[:2] == (width * size, size):
+            # Channels first, as tensors keep them.
+            one, two, three = adjacent(words[:, :, 0]), adjacent(words[:, :, 1]), adjacent(words[:, :, 2])
+            for k in range(height * width):
+                a, b, c = number(one[k], storage), number(two[k], storage), number(three[k], storage)
+                _put(a, b, c, first, planes, k)
+            return
         if words.shape == (height, width, 3) and words.strides == (3 * width * size, 3 * size, size):
             picked = adjacent(words)
         else:
@@ -38,13 +52,11 @@ def pixel_gatherer(dtype: np.dtype) -> Kernel:
                     x, k = columns[j], 3 * (i * width + j)
                     pixel = words[y, x, 0], words[y, x, 1], words[y, x, 2]
                     copy[np.uint64(k)], copy[np.uint64(k + 1)], copy[np.uint64(k + 2)] = pixel
-        planes = out.reshape(4, height * width)
         for k in range(height * width):
             a = number(picked[np.uint64(3 * k)], storage)
             b = number(picked[np.uint64(3 * k + 1)], storage)
             c = number(picked[np.uint64(3 * k + 2)], storage)
-            planes[first, k], planes[1, k], planes[2 - first, k] = a, b, c
-            planes[3, k] = larger(larger(a, b), c)
+            _put(a, b, c, first, planes, k)
 
     return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *GRID)
 

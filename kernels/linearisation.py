@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arithmetic import INFINITY, ONE, ZERO, as_bits, decode, from_bits, larger, smaller
-from .compilation import kernel
+from .compilation import inline, kernel
 
 # Counts this close to the ceiling are clipped: sensors and codecs both blur the exact level.
 _CLIPPED = np.float32(0.99)
@@ -15,6 +15,21 @@ _LEVEL = np.float32(0.9)
 _MINUTE, _MAGNIFIED = np.float32(2.0**-60), np.float32(2.0**64)
 # Keeps products and ratios of samples inside float32.
 _FAINTEST = np.float32(1e-7)
+_SRGB_CURVE = tuple(np.array([2.4, 0.055, 12.92, 0.04045], np.float32))
+# A fit of x ** 0.8 over the square roots that sRGB's curve takes, to 3e-6 relative.
+_POWER = tuple(
+    np.array([0.0316697, 1.3829093, -1.0154984, 1.2613732, -1.0776331, 0.52867374, -0.11149327], np.float32)
+)
+
+
+@inline
+def _decode_srgb(value: np.float32) -> np.float32:
+    """`decode` for the usual curve, with no logarithm."""
+    _, offset, slope, knee = _SRGB_CURVE
+    shifted = (value + offset) / (ONE + offset)
+    x, (c0, c1, c2, c3, c4, c5, c6) = np.sqrt(shifted), _POWER
+    curved = shifted * shifted * (c0 + x * (c1 + x * (c2 + x * (c3 + x * (c4 + x * (c5 + x * c6))))))
+    return value / slope if value <= knee else curved
 
 
 @kernel
@@ -62,7 +77,12 @@ def linearise(samples: np.ndarray, levels: np.ndarray) -> tuple[int, float, floa
         return 0, 1.0, 0.0, float(highest_count)
 
     brightest = from_bits(top)
-    if curve[0] != ONE:
+    if curve == _SRGB_CURVE and brightest <= ONE:
+        brightest = _decode_srgb(brightest)
+        for channel in range(3):
+            for i in range(size):
+                planes[channel, i] = _decode_srgb(planes[channel, i])
+    elif curve[0] != ONE:
         brightest = decode(brightest, curve)
         for channel in range(3):
             for i in range(size):

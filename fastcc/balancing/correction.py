@@ -53,6 +53,8 @@ def balance(
     else:
         uv = np.array(light.posterior[:2]).reshape(2, 1, 1)
     encoding = _shared_encoding(frame, light)
+    if light.defaults is not None:
+        frame = light.defaults.fill(frame)
     if not uv.any():
         copy_all(frame.pixels, target)
         return out

@@ -273,7 +273,7 @@ def _shape_remedy(shape: tuple[int, ...]) -> str:
             "a gray image has no colour to balance. Pass (H, W, 3), or name a Bayer or YUV layout in a Frame"
         )
     if len(shape) == 4:
-        return "this looks like a batch. Pass one (H, W, 3) image at a time"
+        return "this looks like a batch. Use estimate_batch or balance_batch, or pass one image at a time"
     if len(shape) == 3 and shape[0] in (3, 4) and shape[2] != 3:
         return "this looks channels-first. Pass (H, W, 3), with np.moveaxis(image, 0, -1)"
     return "pass (H, W, 3) for rgb and bgr, or (H, W, 4) for rgba and bgra"

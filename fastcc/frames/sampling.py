@@ -10,11 +10,13 @@ from ..colour.spaces import Curve
 from ..errors import FastccError
 from ..kernels.exclusion import border_dropper, mask_applier
 from ..kernels.linearisation import convert, linearise
+from ..kernels.memory import aligned
 from ..kernels.shading import unshade
+from ..kernels.stacks import stack_sampler
 from ..kernels.words import WORDS
 from .flat_field import LEAST_EVENNESS, is_empty_field
 from .frame import Frame
-from .layouts import RgbPixels
+from .layouts import RgbPixels, as_words
 from .shading import gains_at
 
 GRID = (64, 64)
@@ -65,7 +67,7 @@ def sample(
                 break
 
     white, curve = frame.transfer(encoding)
-    border_dropper()(gathered, _BORDER_NOISE * white if white and encoding == "srgb" else 0.0)
+    border_dropper()(gathered, _border_slack(white, encoding))
     usable, evenness, brightest, highest = linearise(gathered, _levels(frame.black, white, curve))
     if white and frame.white == pixels.white and highest > 2 * white:
         _refuse_levels(frame, gathered, white)
@@ -79,6 +81,41 @@ def sample(
         convert(planes, np.array(frame.profile.to_srgb, np.float32, order="C"))
     flat = evenness > _UNIFORM or (evenness > LEAST_EVENNESS and is_empty_field(planes))
     return Samples(planes, usable, flat, brightest)
+
+
+def sample_stack(
+    stack: np.ndarray, frame: Frame, encoding: str | None
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """`sample` for (N, H, W, 3) pictures like `frame`, or None if they are not so plain.
+
+    Returns planes (N, 3, h, w) and their usable counts. A count is 0 wherever only `sample` can judge.
+    """
+    pixels = frame.pixels
+    if type(pixels) is not RgbPixels or stack.shape[1:] != (pixels.height, pixels.width, 3):
+        return None
+    if frame.profile is not None or frame.shading is not None:
+        return None
+    rows, columns, blocks = _positions(pixels.height, pixels.width, GRID, True)
+    out = aligned((3 * len(stack) + 1) * len(rows) * len(columns)).reshape(-1, len(rows), len(columns))
+    findings = np.empty((len(stack), 4))
+    white, curve = frame.transfer(encoding)
+    settings = _border_slack(white, encoding), _levels(frame.black, white, curve)
+    stack_sampler(stack.dtype, blocks)(as_words(stack), pixels.red, rows, columns, out, *settings, findings)
+    usable, evenness, brightest, highest = findings.T
+    plain = evenness <= LEAST_EVENNESS
+    if white:
+        plain &= (brightest >= _DARKEST) & (highest <= 2 * white)
+    return out[:-1].reshape(len(stack), 3, *out.shape[1:]), usable * plain
+
+
+def counts_at(frame: Frame, grid: tuple[int, int]) -> np.ndarray:
+    """(3, rows, columns) of the frame's own counts."""
+    pixels = frame.pixels
+    return _gather(frame, *_positions(pixels.height, pixels.width, grid, type(pixels) is RgbPixels))[:3]
+
+
+def _border_slack(white: float | None, encoding: str | None) -> float:
+    return _BORDER_NOISE * white if white and encoding == "srgb" else 0.0
 
 
 def _is_alpha(alpha: np.ndarray) -> bool:

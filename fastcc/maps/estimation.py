@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..colour.spaces import convert_uv
-from ..estimation import locate
-from ..frames.frame import Frame, Image, as_frame
+from ..estimation import light_of, locate
+from ..frames.frame import Frame, Image
 from ..frames.sampling import Samples, sample
 from ..kernels.linearisation import convert
-from ..light import Light
 from ..models import ModelLike, load_model
 from ..models.model import Route
 from ..posterior import UNKNOWN, Posterior, transform
@@ -44,15 +43,15 @@ def estimate_map(
     >>> estimate_map(np.random.default_rng(0).random((48, 64, 3))).illuminant.shape
     (48, 64, 3)
     """
-    frame = as_frame(image)
     model = load_model(model)
+    frame = model.complete(image)
     encoding = frame.encoding_under(model.encoding)
     route = model.route(encoding, frame.camera)
     read = functools.partial(sample, frame, encoding, mask)
     plan = plan_windows(frame.height, frame.width, window, overlap)
     samples = read(None)
     posterior = locate(samples, route, frame.shot)
-    overall = Light(posterior or UNKNOWN, encoding, posterior is not None, frame.camera, model.encoding)
+    overall = light_of(posterior, encoding, frame, model)
     return Field(light_map(frame, route, samples, posterior, read, plan), overall, frame.height, frame.width)
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from ..colour.camera import Camera
 from ..colour.spaces import SRGB_TO_REFERENCE
 from ..errors import FastccError
-from ..frames.frame import is_rendered
+from ..frames.defaults import Defaults
+from ..frames.frame import Frame, Image, as_frame, is_rendered
 from . import storage
 from .estimator import Estimator
 
@@ -27,6 +28,7 @@ class Model:
     """Weights for one method, by domain.
 
     A user's own model has the one domain "any", and `encoding` is what it was trained on.
+    `defaults` holds the levels and camera that its training frames shared.
     `trained_on` is a JSON-ready record of the data and settings.
     """
 
@@ -34,6 +36,16 @@ class Model:
     estimators: dict[str, Estimator] = field(repr=False)
     encoding: str | None = None
     trained_on: dict[str, Any] = field(default_factory=dict, repr=False)
+    defaults: Defaults | None = field(default=None, repr=False)
+
+    def complete(self, image: Image) -> Frame:
+        """The image as a frame, with this model's levels and camera wherever it declares none."""
+        frame = as_frame(image)
+        if self.defaults is None or is_rendered(frame.encoding or self.encoding) != is_rendered(
+            self.encoding
+        ):
+            return frame
+        return self.defaults.fill(frame)
 
     def route(self, encoding: str | None, camera: Camera | None) -> Route:
         """Choose the estimator that knows most about such a frame."""
@@ -63,10 +75,15 @@ class Model:
             arrays = [array for each in self.estimators.values() for array in each.arrays().values()]
         except FastccError:
             return os.urandom(32)
-        settings = repr((kinds, self.encoding)).encode()
+        settings = repr((kinds, self.encoding, storage.record_of(self.defaults))).encode()
         return hashlib.sha256(settings + b"".join(array.tobytes() for array in arrays)).digest()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.npz` model file, atomically."""
-        header = {"method": self.method, "encoding": self.encoding, "trained_on": self.trained_on}
+        header: dict[str, Any] = {
+            "method": self.method,
+            "encoding": self.encoding,
+            "trained_on": self.trained_on,
+        }
+        header["frames"] = storage.record_of(self.defaults)
         storage.write(path, header, self.estimators)

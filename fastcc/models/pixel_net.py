@@ -101,7 +101,8 @@ class PixelNet(Estimator):
         fill_contexts(totals, summaries)
         pooled = summaries[:, CONTEXT:].reshape(len(planes), 4, -1)
         for start in range(0, len(planes), _CHUNK):
-            part = slice(start, start + _CHUNK)
+            # NumPy sets up a call more quickly with one axis fewer.
+            part = slice(start, start + _CHUNK) if len(planes) > 1 else 0
             cells = features[part]
             pool(rectified(second, rectified(first, cells)), cells, totals[part, 2:, None], pooled[part])
         return summaries, totals

@@ -11,12 +11,15 @@ from typing import Any
 import numpy as np
 
 from ..atomic import replacing
+from ..colour import camera_records
 from ..errors import FastccError
-from ..frames.frame import check_encoding
+from ..frames.defaults import Defaults
+from ..frames.frame import Frame, check_encoding
 from .estimator import Arrays, Estimator
 from .registry import KINDS
 
-FORMAT_VERSION = 1
+# Version 2 adds `frames` to the header.
+FORMAT_VERSION = 2
 MAX_BYTES = 256 * 2**20
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -64,9 +67,9 @@ def _fields(arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     header = json.loads(str(arrays["header"]))
     if header["format"] != "fastcc":
         raise FastccError(f"its format is {header['format']!r}")
-    if header["version"] != FORMAT_VERSION:
+    if header["version"] not in range(1, FORMAT_VERSION + 1):
         raise FastccError(
-            f"it has format version {header['version']!r}, not {FORMAT_VERSION}; upgrade fastcc"
+            f"it has format version {header['version']!r}, past {FORMAT_VERSION}; upgrade fastcc"
         )
     estimators = {
         domain: rebuild(kind, f"{domain}/", arrays) for domain, kind in header["estimators"].items()
@@ -78,7 +81,26 @@ def _fields(arrays: dict[str, np.ndarray]) -> dict[str, Any]:
         "estimators": estimators,
         "encoding": check_encoding(header["encoding"]),
         "trained_on": dict(header["trained_on"]),
+        "defaults": _defaults(header["frames"]) if header.get("frames") else None,
     }
+
+
+def record_of(defaults: Defaults | None) -> dict[str, Any] | None:
+    """The header's `frames`."""
+    if defaults is None:
+        return None
+    return {**defaults._asdict(), "camera": defaults.camera and camera_records.record_of(defaults.camera)}
+
+
+def _defaults(record: dict[str, Any]) -> Defaults:
+    # A frame checks levels, so these pass through two.
+    levels, whole = (
+        Frame(np.ones((1, 1, 3)), black=record["black"], white=record[n]) for n in ("white", "scale")
+    )
+    camera = record["camera"] and camera_records.camera_of(record["camera"])
+    return Defaults(
+        None if record["black"] is None else levels.black, levels.white, whole.white, camera or None
+    )
 
 
 def rebuild(kind: str, prefix: str, arrays: Arrays) -> Estimator:

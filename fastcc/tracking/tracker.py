@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import FastccError
 from ..estimation import locate
-from ..frames.frame import Frame, Image, as_frame, is_rendered
+from ..frames.frame import Frame, Image, is_rendered
 from ..frames.sampling import Samples, sample
 from ..light import Light
 from ..maps.estimation import light_map
@@ -133,7 +133,7 @@ class Tracker(Generic[Tracked]):
 
         A frame that says nothing about the light gets the last good gains, with `valid` false.
         """
-        view: Any = image if isinstance(image, (Light, Field)) else as_frame(image)
+        view: Any = image if isinstance(image, (Light, Field)) else self._model.complete(image)
         gains = None if applied is None else red_and_blue(applied)
         reading = None if isinstance(view, Frame) else self._given(view, gains, mask)
         if self.locked and self._light is not None:
@@ -212,13 +212,13 @@ class Tracker(Generic[Tracked]):
             measured = locate(samples, route, frame.shot)
         if measured is None:
             u, v = (0.0, 0.0) if gains is None else map(math.log, gains)
-            return _Reading(Light(Posterior(u, v), encoding, False, camera, model.encoding))
+            return _Reading(Light(Posterior(u, v), encoding, False, camera, model.encoding, model.defaults))
         uv = None
         if self._local:
             read = functools.partial(_read_unprocessed, frame, stored, mask, processing)
             plan = plan_windows(frame.height, frame.width, None, None)
             uv = light_map(frame, route, samples, measured, read, plan)
-        return _Reading(Light(measured, encoding, True, camera, model.encoding), uv, afresh)
+        return _Reading(Light(measured, encoding, True, camera, model.encoding, model.defaults), uv, afresh)
 
     def _follow_map(self, uv: np.ndarray) -> np.ndarray:
         """One weight serves the whole map, since weights that differed by cell would draw seams in it."""

@@ -43,4 +43,4 @@ def train(data: Dataset, method: str = "default", **settings: Any) -> Model:
         settings["base"] = load_model(settings.get("base", method))
         # An adapted model has also seen what its base saw, which matters to anyone who scores it.
         record["sets"] += settings["base"].trained_on.get("sets", [])
-    return Model(method, {"any": fit(data, **fixed, **settings)}, data.encoding, record)
+    return Model(method, {"any": fit(data, **fixed, **settings)}, data.encoding, record, data.defaults())

@@ -77,8 +77,10 @@ def test_a_foreign_file_is_refused_and_never_executed(tmp_path):
 @pytest.mark.parametrize(
     ("header", "arrays", "cause"),
     [
-        ({"version": 2}, {}, "upgrade fastcc"),
+        ({"version": 3}, {}, "upgrade fastcc"),
         ({"estimators": {"any": "os.system"}}, {}, "unknown kind"),
+        ({"frames": {"black": [-1], "white": None, "scale": None, "camera": None}}, {}, "black"),
+        ({"frames": {"black": None, "white": 1, "scale": 1, "camera": {"xyz_to_camera": 1}}}, {}, "lacks"),
         ({"estimators": {}}, {}, "no estimator"),
         ({}, {"any/second": np.ones((3, 3))}, "shape"),
         ({}, {"any/output": np.full((5, 128), np.nan)}, "not finite"),

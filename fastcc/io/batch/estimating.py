@@ -4,7 +4,7 @@ import dataclasses
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -86,7 +86,8 @@ class Estimating:
             from ..clips import first_picture
 
             return first_picture(path)
-        return read(path, encoding=self.encoding, black=self.black, white=self.white, camera=self.camera)
+        photo = read(path, encoding=self.encoding, black=self.black, white=self.white, camera=self.camera)
+        return cast("Photo", load_model(self.model).complete(photo))
 
     def mask_for(self, frame: Frame) -> np.ndarray | None:
         mask = None if self.mask is None else self.mask.over(frame)

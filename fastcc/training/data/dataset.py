@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ...colour.spaces import positive_rgb
 from ...errors import FastccError
+from ...frames.defaults import Defaults
 from ...frames.frame import Frame, Image, as_frame, check_encoding, is_rendered
 from ...frames.sampling import Samples, sample
 from .overlap import fingerprints
@@ -80,6 +81,7 @@ class Dataset:
         self.folds = None if folds is None else np.asarray(folds)
         self.masks, self.maps = masks, maps
         self._samples: dict[int, Samples] = {}
+        self._defaults: dict[int, Defaults] = {}
         self._keys = list(range(count))
 
     def __len__(self) -> int:
@@ -95,9 +97,16 @@ class Dataset:
             try:
                 frame = self.images[index]
                 self._samples[key] = sample(frame, frame.encoding, self.mask(index))
+                self._defaults[key] = Defaults.of(frame)
             except FastccError as error:
                 raise FastccError(f"{self.names[index]}: {error}") from error
         return self._samples[key]
+
+    def defaults(self) -> Defaults | None:
+        """The levels and camera that all of its frames share, which a model trained on them remembers."""
+        for index in range(len(self)):
+            self.samples(index)
+        return Defaults.common_to([self._defaults[key] for key in self._keys])
 
     def subset(self, selection: ArrayLike) -> "Dataset":
         """The images at these indices, or where these booleans are true."""
