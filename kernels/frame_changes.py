@@ -76,6 +76,7 @@ def redraw(planes: np.ndarray, brightest: float, table: np.ndarray) -> None:
 def compare_cells(plane: np.ndarray, cells: np.ndarray) -> tuple[float, float]:
     """Replace `cells` (n, n) by the cell means of `plane` (h, w), and say how they have changed.
 
+    A cell with nothing usable keeps its last mean, so a cut is still seen across a blown frame.
     Of the cells' log ratios, take the majority that lie closest together, and return their range and
     their middle. A change of exposure or light moves only the middle, and a passing object neither.
     """
@@ -95,7 +96,7 @@ def compare_cells(plane: np.ndarray, cells: np.ndarray) -> tuple[float, float]:
             for x in range(column * width // side, (column + 1) * width // side):
                 total, count = total + sums[np.uint64(x)], count + counts[np.uint64(x)]
             before, now = cells[row, column], total / larger(count, ONE)
-            cells[row, column] = now
+            cells[row, column] = now if now > ZERO else before
             if smaller(before, now) > ZERO:
                 ratio, place = now / before, shared
                 while place > 0 and ratios[place - 1] > ratio:

@@ -82,7 +82,7 @@ def first_picture(path: Path) -> Photo:
 def lights_of(clip: Clip, lighting: Lighting) -> Iterator[ClipFrame]:
     times: collections.deque[float] = collections.deque()
     for moment in lighting.moments(_frames(clip.pictures(), lambda picture: times.append(picture.time))):
-        yield ClipFrame(times.popleft(), *moment)
+        yield ClipFrame(times.popleft() - clip.clock_start, *moment)
 
 
 def corrected(clip: Clip, lighting: Lighting, strength: float, writer: ClipWriter) -> Iterator[ClipFrame]:
@@ -102,7 +102,7 @@ def corrected(clip: Clip, lighting: Lighting, strength: float, writer: ClipWrite
         picture.make_writable()
         frame = as_frame(picture)
         balance(frame, moment.light, out=frame.data, strength=strength)
-        found = ClipFrame(picture.time, *moment)
+        found = ClipFrame(picture.time - clip.clock_start, *moment)
         writer.encode(picture)
         yield found
 

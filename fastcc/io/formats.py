@@ -37,7 +37,7 @@ VIDEO_MUXERS = {
     ".webm": "webm",
     ".avi": "avi",
 }
-VIDEO_SUFFIXES = frozenset((*VIDEO_MUXERS, ".mts", ".m2ts", ".mpg", ".mpeg", ".mxf", ".wmv", ".flv", ".3gp"))
+VIDEO_SUFFIXES = frozenset((*VIDEO_MUXERS, ".mts", ".m2ts", ".mpg", ".mpeg", ".mxf", ".flv", ".3gp"))
 
 
 class GrayImageError(FastccError):

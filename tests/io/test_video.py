@@ -103,6 +103,7 @@ def test_all_but_the_colour_is_kept(rich, tmp_path, suffix):
         ("a.mkv", "-c:v ffv1 -pix_fmt yuva420p", "ffv1", "yuva420p"),
         ("a.mkv", "-c:v ffv1 -pix_fmt bgr0", "ffv1", "bgr0"),
         ("a.mkv", "-c:v ffv1 -pix_fmt gbrp10le", "ffv1", "gbrp16le"),
+        ("a.mov", "-c:v png -pix_fmt rgba", "png", "rgba"),
         ("a.mp4", "-c:v libx264rgb -crf 8", "h264", "yuv444p"),
         ("a.avi", "-c:v mjpeg -q:v 2 -pix_fmt yuvj422p", "h264", "yuvj422p"),
         ("a.avi", "-c:v libx264 -pix_fmt yuv420p -crf 8", "h264", "yuv420p"),
@@ -134,6 +135,18 @@ def test_an_odd_size_and_a_trimmed_start(tmp_path, plain):
     ffmpeg("-ss", 0.2, "-i", plain, "-c", "copy", trimmed := tmp_path / "trimmed.mp4")
     output = balanced(trimmed, tmp_path / "out", **KNOWN).output
     assert difference(decoded(output), expected(decoded(plain)[5:])) < 2
+
+
+def test_a_broadcast_may_start_between_key_frames(tmp_path):
+    whole = film(
+        tmp_path / "a.mts", SHOT, "-pix_fmt yuv420p -crf 8 -g 4 -bf 0 -f mpegts -output_ts_offset 999"
+    )
+    wanted = expected(decoded(whole)[4:])
+    whole.write_bytes(whole.read_bytes()[int(probe(whole, "packets")["packets"][2]["pos"]) :])
+    output = balanced(whole, tmp_path / "fixed.mp4", **KNOWN).output
+    assert (
+        difference(decoded(output), wanted) < 2 and float(probe(output, "format")["format"]["duration"]) < 1
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"local": True}, {"smooth": 5}, {"strength": 0.5}])

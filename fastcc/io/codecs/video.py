@@ -1,5 +1,6 @@
 """Reading a video file's frames, through PyAV."""
 
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,7 +19,9 @@ except ImportError as error:
     raise FastccError("video files need PyAV: pip install av, or install fastcc with [video]") from error
 
 # Only these, since FFmpeg would follow a playlist under a video's name to other files and addresses.
-_DEMUXERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf"
+_DEMUXERS = "mov,matroska,avi,mpegts,mpeg,flv,mxf"
+# These may begin anywhere: between key frames, and at any time of day.
+_BROADCAST = ("mpegts", "mpeg")
 # By their numbers in ITU-T H.273. FCC's and SMPTE 240M's weights are within 0.015 of their neighbours'.
 _MATRICES = {1: "bt709", 2: "bt601", 4: "bt601", 5: "bt601", 6: "bt601", 7: "bt709", 9: "bt2020"}
 _OTHER_CURVES = {8: "linear", 9: "log", 10: "log", 16: "HDR with the PQ curve", 18: "HDR with the HLG curve"}
@@ -56,6 +59,12 @@ class Clip:
         return self.stream.frames or round(seconds * float(rate or 0)) or None
 
     @property
+    def clock_start(self) -> float:
+        """Seconds on the file's clock that are no part of the clip."""
+        broadcast = self.container.format.name in _BROADCAST
+        return (self.container.start_time or 0) / av.time_base if broadcast else 0.0
+
+    @property
     def quarter_turns(self) -> int:
         """How far a player turns the pictures, anticlockwise."""
         return round(self.first.rotation / 90)
@@ -71,6 +80,8 @@ class Clip:
         # Otherwise a decoder paints over damage, and the output would look whole.
         stream.codec_context.options = {"err_detect": "explode"}
         packets = container.demux() if others else container.demux(stream)
+        if container.format.name in _BROADCAST:
+            packets = itertools.dropwhile(lambda one: not (one.stream is stream and one.is_keyframe), packets)
         while True:
             try:
                 if (packet := next(packets, None)) is None:

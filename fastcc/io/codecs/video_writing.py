@@ -16,7 +16,6 @@ from .video_settings import Compression
 _LOSSLESS = ("ffv1", "ffvhuff", "huffyuv", "utvideo", "magicyuv", "rawvideo", "png", "qtrle", "v210")
 # The encoder that keeps a source's kind of compression. For others, the first that the container takes.
 _SAME_KIND = {"hevc": "libx265", "vp9": "libvpx-vp9", "av1": "libsvtav1", "prores": "prores_ks"}
-_SAME_KIND |= dict.fromkeys(_LOSSLESS, "ffv1")
 _GENERAL = ("libx264", "libvpx-vp9")
 _COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 # The last PyAV for Python 3.10 lacks these.
@@ -46,8 +45,9 @@ class ClipWriter:
     def __init__(self, clip: Clip, suffix: str, compression: Compression) -> None:
         self._clip, self._compression = clip, compression
         self._muxer = VIDEO_MUXERS[suffix.lower()]
-        self._side_data = {kind.name: bytes(data) for kind, data in clip.first.side_data.items()}
-        self.losses = [name for kind, name in _UNCARRIED.items() if kind in self._side_data]
+        self.losses = [
+            name for kind, name in _UNCARRIED.items() if clip.first.side_data.get(kind) is not None
+        ]
         self._encoder = self._chosen_encoder(suffix)
         self._format = self._chosen_format()
         # Pictures that must change their YUV layout take its usual range, since ProRes has no other.
@@ -70,7 +70,12 @@ class ClipWriter:
         tags["comment"] = "\n".join([*own, comment])
         # Phones name their tags like "com.apple.quicktime.make", which MP4 holds only in this way.
         named = self._muxer in ("mp4", "mov") and any("." in name for name in tags)
-        options = {"movflags": "use_metadata_tags"} if named else {}
+        options = {"output_ts_offset": f"{-self._clip.clock_start:f}"}
+        if named:
+            options["movflags"] = "use_metadata_tags"
+            if "location" in tags:
+                # Galleries look for a place under this name, once it has left its usual box.
+                tags.setdefault("com.apple.quicktime.location.ISO6709", tags["location"])
         try:
             with av.open(str(path.absolute()), "w", self._muxer, container_options=options) as output:
                 self._output = output
@@ -106,12 +111,13 @@ class ClipWriter:
 
     def _chosen_encoder(self, suffix: str) -> str:
         named = self._compression.codec
-        own = _SAME_KIND.get(self._clip.stream.codec_context.codec.canonical_name)
-        for name in [named] if named else filter(None, (own, *_GENERAL)):
+        source = self._clip.stream.codec_context.codec.canonical_name
+        own = ("ffv1", source) if source in _LOSSLESS else (_SAME_KIND.get(source),)
+        for name in [named] if named else filter(None, (*own, *_GENERAL)):
             with contextlib.suppress(ValueError), av.open(io.BytesIO(), "w", self._muxer) as trial:
                 if (stream := trial.add_stream(name)).type == "video":
                     return stream.codec_context.name
-        raise FastccError(f"{named or own!r} is not a video encoder that PyAV has for {suffix} files")
+        raise FastccError(f"{named or _GENERAL[0]!r} is not a video encoder that PyAV has for {suffix} files")
 
     def _chosen_format(self) -> str:
         """The pictures' own if the encoder takes it, or else the one that loses least."""
@@ -137,7 +143,7 @@ class ClipWriter:
             what = f"{stream.type} stream {stream.index}" + (f" ({name})" if name else "")
             if stream.type in ("audio", "subtitle"):
                 raise FastccError(
-                    f"its {what} does not fit in {suffix}; give the output another suffix, such as its own"
+                    f"its {what} does not fit in {suffix}; give the output a suffix that holds it"
                 ) from None
             self.losses.append(what)
             return False
@@ -177,8 +183,8 @@ class ClipWriter:
         if self._encoder == "libx265" and self._muxer in ("mp4", "mov"):
             # Apple's players refuse FFmpeg's usual tag.
             context.codec_tag = "hvc1"
-        if "DISPLAYMATRIX" in self._side_data:
-            stream.set_display_matrix(np.frombuffer(self._side_data["DISPLAYMATRIX"], np.int32).tolist())
+        if (matrix := first.side_data.get("DISPLAYMATRIX")) is not None:
+            stream.set_display_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
         return stream
 
 
