@@ -19,7 +19,7 @@ _BLANK_RESPONSES = 2
 # Pictures are compared on so many cells a side: coarse enough that noise and shake change little.
 _CELLS = 8
 # A cut changes most cells' log brightness unevenly, over at least this range (real ones by 0.3 to 1),
-_LEAST_CUT = 0.15
+_LEAST_CUT = 0.25
 # or their log-chroma all alike, by at least this: about 3°.
 _LEAST_RELIGHTING = 0.12
 # It also changes this many times more than the frames before it did, which a fast pan does not.
