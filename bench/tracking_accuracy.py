@@ -3,6 +3,7 @@
     python -m bench.tracking_accuracy [MODEL...] [--local] [--tuning]
 
 The tracker's settings were chosen on the first ten scenes (`--tuning`). The other twenty are reported.
+The least change that counts as a cut was chosen on all thirty.
 """
 
 import argparse

@@ -14,6 +14,7 @@ import numpy as np
 from .balancing.correction import balance
 from .colour.camera import Camera
 from .colour.shading import Shading, neighbours
+from .colour.tuning import ToneCurve
 from .errors import FastccError
 from .estimation import estimate
 from .frames.frame import Frame
@@ -75,7 +76,7 @@ def steps(models: list[str] | None, layouts: list[str] | None, dtypes: list[str]
     if layouts is None:
         yield rehearse_developing
     for model, make in itertools.product(BUNDLED if models is None else models, for_models.values()):
-        for camera in (None, Camera.from_gray_card((0.5, 1, 0.7))):
+        for camera in (None, _toned_camera()):
             yield from _model_steps(partial(make, camera=camera), model)
 
 
@@ -114,6 +115,12 @@ def _correct(frame: Frame, encoding: str | None, local: bool, shoulder: float) -
 def _track(frame: Frame, tracker: Tracker[Any]) -> None:
     for applied in (None, None, (1.5, 1.5), (1.8, 1.3)):
         tracker.update(frame, applied)
+
+
+def _toned_camera() -> Camera:
+    camera = Camera.from_gray_card((0.5, 1, 0.7))
+    camera.tone_curve = ToneCurve((0.0, 0.2, 1.0), (0.0, 0.5, 1.0))
+    return camera
 
 
 def _shaded_camera() -> Camera:
