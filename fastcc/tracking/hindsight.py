@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import FastccError
 from ..frames.frame import Frame
 from ..frames.sampling import sample
 from ..light import Light
@@ -18,6 +19,8 @@ from .scenes import Cuts, SceneCheck
 
 # A change in the estimate is spread over this many frames, so that one of 6° moves 0.1° a frame at most.
 SMOOTHED_FRAMES = 120
+# Each frame costs time in proportion to the span. This one is a minute at 60 frames a second.
+_LONGEST_SPAN = 3600
 # A median over this share of them first drops what lasts up to 7 frames, such as a passing object.
 _BRIEF = 1 / 8
 # Known lights have no variance. This much, a tenth of a degree, keeps their weights finite.
@@ -67,6 +70,8 @@ def steadied(
 
 
 def _reaches(span: int) -> tuple[int, int]:
+    if span > _LONGEST_SPAN:
+        raise FastccError(f"a clip can be smoothed over at most {_LONGEST_SPAN} frames; got {span}")
     return int(span * _BRIEF / 2), span // 2
 
 

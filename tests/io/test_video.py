@@ -244,6 +244,7 @@ def test_hdr_is_refused_by_name(tmp_path, curve, name):
 def test_other_refusals_name_their_cause(plain, rich, tmp_path):
     assert "subtitle" in refusal(rich(".mkv"), tmp_path / "fixed.mp4")
     assert "'nothing'" in refusal(plain, tmp_path / "fixed.mp4", codec="nothing")
+    assert "3600" in refusal(plain, tmp_path / "fixed.mp4", smooth=10**9)
     assert "black" in refusal(plain, tmp_path / "fixed.mp4", black=16)
     ffmpeg("-i", rich(".mkv"), "-map", "0:a", "-c", "copy", sound := tmp_path / "sound.mp4")
     assert "no video" in refusal(sound, tmp_path / "fixed.mp4")
