@@ -50,7 +50,7 @@ def _line(plane: np.ndarray, y: int) -> np.ndarray:
 
 
 @functools.cache
-def yuv_corrector(dtype: np.dtype, arrangement: int, across: int, down: int, method: int) -> Kernel:
+def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kernel:
     """Corrects up to three stored planes, whose rows are contiguous. A site is `across` × `down` pixels.
 
     `gains` is (channels, h, sites), padded to whole runs. For a row of sites, `blend[y]` = 2.25 takes a
@@ -58,7 +58,7 @@ def yuv_corrector(dtype: np.dtype, arrangement: int, across: int, down: int, met
     their stored order, to R'G'B' in 0..1; the map back; the luma that no gain moves, luma's black and white,
     and the highest code; and the curve. `shift` counts the unused bits below a value.
     """
-    word, packed, wide = dtype.type, arrangement >= LUMA_FIRST, dtype.itemsize > 1
+    word, wide = dtype.type, dtype.itemsize > 1
 
     def correct(
         first: np.ndarray,
@@ -67,6 +67,7 @@ def yuv_corrector(dtype: np.dtype, arrangement: int, across: int, down: int, met
         first_out: np.ndarray,
         second_out: np.ndarray,
         third_out: np.ndarray,
+        arrangement: int,
         width: int,
         gains: np.ndarray,
         blend: np.ndarray,
@@ -84,6 +85,7 @@ def yuv_corrector(dtype: np.dtype, arrangement: int, across: int, down: int, met
         one, other = np.zeros(room, word), np.zeros(room, word)
         lines = upper_lumas, lower_lumas, one, other
         pairs, work = np.empty(2 * room, word), steps.new_work()
+        packed = down == 1 and across == 2 and arrangement >= LUMA_FIRST
         evens, odds = (pairs, upper_lumas) if arrangement == CHROMA_FIRST else (upper_lumas, pairs)
         for y in range(len(blend)):
             if packed:
@@ -134,5 +136,13 @@ def yuv_corrector(dtype: np.dtype, arrangement: int, across: int, down: int, met
 
     plane, out = (numba.types.Array(numba.from_dtype(dtype), 2, "A", readonly=ro) for ro in (True, False))
     floats = numba.float32
-    rest = (numba.int64, floats[:, :, ::1], floats[::1], floats[:, ::1], numba.int64, numba.float64)
+    rest = (
+        numba.int64,
+        numba.int64,
+        floats[:, :, ::1],
+        floats[::1],
+        floats[:, ::1],
+        numba.int64,
+        numba.float64,
+    )
     return typed_kernel(correct, plane, plane, plane, out, out, out, *rest)

@@ -35,6 +35,16 @@ def pack(counts, bits):
     return np.concatenate([groups >> spare, tail], axis=-1).astype(np.uint8).reshape(len(counts), -1)
 
 
+def pack_genicam(counts, layout):
+    """The p formats are one stream of bits, lowest first. Packed ones share a byte between two high bytes."""
+    bits = int(layout[7:9])
+    if layout.endswith("p"):
+        stream = (counts[..., None] >> np.arange(bits) & 1).reshape(len(counts), -1)
+        return np.packbits(stream, axis=1, bitorder="little")
+    (left, left_low), (right, right_low) = (divmod(counts[:, x::2], 2 ** (bits - 8)) for x in (0, 1))
+    return np.dstack([left, left_low + 16 * right_low, right]).astype(np.uint8).reshape(len(counts), -1)
+
+
 def pad(rows, stride):
     """Rows of bytes, with junk after each."""
     out = np.random.default_rng(0).integers(0, 256, (len(rows), stride), np.uint8)

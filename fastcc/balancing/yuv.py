@@ -53,10 +53,10 @@ def correct_yuv(
     cr_first = direct and layout.order.index("V") < layout.order.index("U")
     terms = (_terms(layout, cr_first, frame.black, white, curve), layout.shift, float(shoulder))
     dtype = source.dtype.newbyteorder("=")
-    kernel = yuv_corrector(dtype, arrangement if direct else PLANAR, *layout.chroma, method)
+    kernel = yuv_corrector(dtype, *layout.chroma, method)
     if direct:
         planes, outs = ((*stored, stored[0], stored[0])[:3] for stored in (source.stored, target.stored))
-        kernel(*planes, *outs, source.width, gains, blend, *terms)
+        kernel(*planes, *outs, arrangement, source.width, gains, blend, *terms)
         return
     heights = (_BAND_ROWS * layout.chroma[1], _BAND_ROWS, _BAND_ROWS)
     for band in range(-(-rows // _BAND_ROWS)):
@@ -64,7 +64,7 @@ def correct_yuv(
         copies = [
             plane[span].astype(dtype, order="C") for plane, span in zip(source.planes, spans, strict=True)
         ]
-        kernel(*copies, *copies, source.width, gains, blend[spans[1]], *terms)
+        kernel(*copies, *copies, PLANAR, source.width, gains, blend[spans[1]], *terms)
         for plane, span, corrected in zip(target.planes, spans, copies, strict=True):
             plane[span] = corrected
 
