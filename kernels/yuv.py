@@ -94,6 +94,8 @@ def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kerne
                 _copy(_line(first, down * y), upper_lumas, width)
             if down == 2:
                 _copy(_line(first, 2 * y + 1), lower_lumas, width)
+            # An odd width leaves the last site a luma short.
+            spare = upper_lumas[across * sites - 1]
             upper_lumas[across * sites - 1] = upper_lumas[width - 1]
             lower_lumas[across * sites - 1] = lower_lumas[width - 1]
             if arrangement == PLANAR:
@@ -128,6 +130,8 @@ def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kerne
             else:
                 _join(one, other, adjacent(pairs) if packed else _line(second_out, y), sites)
             if packed:
+                if width % 2:
+                    upper_lumas[width] = spare
                 _join(evens, odds, _line(first_out, y), 2 * sites)
             else:
                 _copy(upper_lumas, _line(first_out, down * y), width)

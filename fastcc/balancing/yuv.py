@@ -35,7 +35,7 @@ def correct_yuv(
 ) -> None:
     """Write the frame to `target`, corrected for the lights `uv` (2, h, w) stretched over it."""
     source, in_place = source_for(frame.pixels, target)
-    if not in_place and _size(source.stored) < _size(parts(source.data)):
+    if not in_place and _size(source.planes) < _size(parts(source.data)):
         copy_all(source, target)
         source = target
 
