@@ -1,4 +1,4 @@
-"""Copies that NumPy makes slowly: from odd strides, and to and from float16."""
+"""Copies that NumPy makes slowly: from odd strides, between byte orders, and to and from float16."""
 
 import functools
 
@@ -7,6 +7,8 @@ import numpy as np
 
 from .arithmetic import HALF, as_bits, from_bits
 from .compilation import Kernel, any_array, kernel, typed_kernel
+from .streaming import rows_type
+from .words import WORDS, adjacent
 
 # A tile of this many pixels a side stays in the cache, whichever way the source runs.
 _TILE = 64
@@ -35,6 +37,19 @@ def pixel_copier(words: np.dtype) -> Kernel:
                             out[y, x, 3] = source[y, x, 3]
 
     return typed_kernel(copy_pixels, any_array(words, 3), numba.from_dtype(words)[:, :, ::1])
+
+
+@functools.cache
+def byte_swapper() -> Kernel:
+    """Copies rows of 16-bit words into the other byte order."""
+
+    def swap_bytes(source: np.ndarray, out: np.ndarray) -> None:
+        for y in range(len(source)):
+            line, result = adjacent(source[y]), adjacent(out[y])
+            for i in range(len(line)):
+                result[i] = np.uint16(line[i] << np.uint16(8)) | line[i] >> np.uint16(8)
+
+    return typed_kernel(swap_bytes, rows_type(WORDS[2], True), rows_type(WORDS[2], False))
 
 
 @kernel

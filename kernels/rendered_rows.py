@@ -19,6 +19,8 @@ from .rendered import (
     to_camera,
     tone_of,
 )
+from .streaming import rows_type
+from .words import adjacent
 
 # Pixels in a run. Each is taken apart into planes, worked on, and put together again: short loops run best.
 _RUN = 384
@@ -94,6 +96,7 @@ def row_corrector(
         plane, held = width + _VECTOR, -1
         lines = np.empty(6 * plane if varying else 0, np.float32)
         for y in range(len(values)):
+            line, result = adjacent(values[y]), adjacent(out[y])
             share = ZERO
             if varying:
                 upper = int(blend[y])
@@ -105,11 +108,11 @@ def row_corrector(
             for start in range(0, width, _RUN):
                 count, first = min(_RUN, width - start), np.uint64(start * channels)
                 for i in range(count):
-                    old[i] = values[y, first + np.uint64(channels * i + red)]
-                    old[np.uint64(_RUN + i)] = values[y, first + np.uint64(channels * i + green)]
-                    old[np.uint64(2 * _RUN + i)] = values[y, first + np.uint64(channels * i + blue)]
+                    old[i] = line[first + np.uint64(channels * i + red)]
+                    old[np.uint64(_RUN + i)] = line[first + np.uint64(channels * i + green)]
+                    old[np.uint64(2 * _RUN + i)] = line[first + np.uint64(channels * i + blue)]
                     if channels == 4:
-                        old[np.uint64(3 * _RUN + i)] = values[y, first + np.uint64(channels * i + fourth)]
+                        old[np.uint64(3 * _RUN + i)] = line[first + np.uint64(channels * i + fourth)]
                 for i in range(count):
                     r, g, b = _three(old, i, _RUN)
                     if usual_bytes:
@@ -147,12 +150,12 @@ def row_corrector(
                     # What is not a number, or is negative, stays as it was.
                     for channel, place in ((0, red), (1, green), (2, blue)):
                         kept = not (sound or ZERO <= was[channel] < INFINITY)
-                        out[y, first + np.uint64(channels * i + place)] = (
+                        result[first + np.uint64(channels * i + place)] = (
                             was[channel] if kept else now[channel]
                         )
                     if channels == 4:
-                        out[y, first + np.uint64(channels * i + fourth)] = old[np.uint64(3 * _RUN + i)]
+                        result[first + np.uint64(channels * i + fourth)] = old[np.uint64(3 * _RUN + i)]
 
-    rows, four = numba.from_dtype(dtype)[:, ::1], numba.types.UniTuple(numba.float32, 4)
+    rows, four = rows_type(dtype, False), numba.types.UniTuple(numba.float32, 4)
     arrays = (rows.copy(readonly=True), rows, numba.float64, numba.float32[:, :, ::1], numba.float32[::1])
     return typed_kernel(correct_rows, *arrays, four, four)

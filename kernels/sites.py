@@ -14,8 +14,7 @@ from .rendered import Colour, Matrix, Tone, guarded, recoded, rendered, times, u
 
 RUN = 192
 # Where each quantity starts in `work`. A colour takes three runs, and the lumas' ratios two.
-BEFORE, AFTER, _LUMA, _DENOMINATOR, _RATIOS, _END = (RUN * runs for runs in (0, 3, 6, 7, 8, 10))
-_CACHE_LINE = 64
+BEFORE, AFTER, _LUMA, _DENOMINATOR, _RATIOS, WORK = (RUN * runs for runs in (0, 3, 6, 7, 8, 10))
 
 Four = tuple[np.float32, np.float32, np.float32, np.float32]
 # An affine map, by rows.
@@ -26,13 +25,6 @@ Lines = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 Form = tuple[int, int, int]
 # A map's gains; the rows of it above and below, and the share of the lower; the run's first site.
 Place = tuple[np.ndarray, np.uint64, np.uint64, np.float32, int]
-
-
-@inline
-def new_work() -> np.ndarray:
-    """Aligned, since a vector that straddles two cache lines takes twice as long."""
-    room = np.empty(_END + _CACHE_LINE // 4, np.float32)
-    return room[-np.int64(room.ctypes.data) % _CACHE_LINE // 4 :]
 
 
 @inline

@@ -11,7 +11,8 @@ import numpy as np
 from . import sites as steps
 from .compilation import Kernel, inline, typed_kernel
 from .rendered import SRGB, folded, inverse, to_camera, tone_of
-from .sites import AFTER, BEFORE, RUN, Four
+from .sites import AFTER, BEFORE, RUN, WORK, Four
+from .streaming import aligned, prefetch, rows_type
 from .words import adjacent
 
 # Three planes; luma and a plane of chroma pairs; or one plane, as in YUYV or as in UYVY.
@@ -58,7 +59,7 @@ def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kerne
     their stored order, to R'G'B' in 0..1; the map back; the luma that no gain moves, luma's black and white,
     and the highest code; and the curve. `shift` counts the unused bits below a value.
     """
-    word, wide = dtype.type, dtype.itemsize > 1
+    word, size = dtype.type, dtype.itemsize
 
     def correct(
         first: np.ndarray,
@@ -75,17 +76,18 @@ def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kerne
         shift: int,
         shoulder: float,
     ) -> None:
-        sites, room, form = -(-width // across), gains.shape[2], (across, down, shift & 15 if wide else 0)
+        sites, room, form = -(-width // across), gains.shape[2], (across, down, shift & 15 if size > 1 else 0)
         to_rgb = _four(terms, 0), _four(terms, 1), _four(terms, 2)
         to_yuv = _four(terms, 3), _four(terms, 4), _four(terms, 5)
         levels, curve = _four(terms, 6), _four(terms, 7)
         tone, into = tone_of(np.float32(shoulder)), to_camera(np.float32(shoulder))
         back, matrix = inverse(into), folded(into, (gains[0, 0, 0], gains[1, 0, 0], gains[2, 0, 0]))
-        upper_lumas, lower_lumas = np.zeros(across * room, word), np.zeros(across * room, word)
-        one, other = np.zeros(room, word), np.zeros(room, word)
+        upper_lumas, lower_lumas = aligned(across * room, word), aligned(across * room, word)
+        one, other = aligned(room, word), aligned(room, word)
         lines = upper_lumas, lower_lumas, one, other
-        pairs, work = np.empty(2 * room, word), steps.new_work()
+        pairs, work = aligned(2 * room, word), aligned(WORK, np.float32)
         packed = down == 1 and across == 2 and arrangement >= LUMA_FIRST
+        step = size * across * (1 + packed)
         evens, odds = (pairs, upper_lumas) if arrangement == CHROMA_FIRST else (upper_lumas, pairs)
         for y in range(len(blend)):
             if packed:
@@ -107,6 +109,9 @@ def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kerne
             upper = np.uint64(blend[y])
             lower, share = np.uint64(min(int(upper) + 1, gains.shape[1] - 1)), blend[y] - np.float32(upper)
             for start in range(0, room, RUN):
+                for line in range(down):
+                    prefetch(_line(first, down * (y + 1) + line), step * start, step * RUN)
+                    prefetch(_line(first_out, down * y + line), step * start, step * RUN)
                 place = gains, upper, lower, share, start
                 steps.read_sites(lines, start, form, to_rgb, levels, work)
                 if method == PLAIN:
@@ -138,7 +143,7 @@ def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kerne
             if down == 2:
                 _copy(lower_lumas, _line(first_out, 2 * y + 1), width)
 
-    plane, out = (numba.types.Array(numba.from_dtype(dtype), 2, "A", readonly=ro) for ro in (True, False))
+    plane, out = rows_type(dtype, True), rows_type(dtype, False)
     floats = numba.float32
     rest = (
         numba.int64,

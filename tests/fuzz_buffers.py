@@ -28,7 +28,7 @@ WRITTEN = {
     "P010": TONED,
 }
 PACKED = ["SBGGR10_CSI2P", "SGBRG12_CSI2P", "SRGGB14_CSI2P", "BayerRG10p", "BayerGB14p", "BayerBG12Packed"]
-LAYOUTS = [*WRITTEN, *PACKED, "NV24", "yuv422p10"]
+LAYOUTS = [*WRITTEN, *PACKED, "NV24", "P210"]
 # With the JIT off, only frames with so few rows are written.
 MOST_ROWS = 6 if numba.config.DISABLE_JIT else 300
 

@@ -41,7 +41,5 @@ def render_again(
     places, recode = tuple(map(roles.index, (RED, GREEN, BLUE))), curve != SRGB_CURVE
     usual_bytes = dtype == np.uint8 and levels == (0, 0, 0, 255) and not recode
     kernel = row_corrector(dtype, len(roles), places, varying, recode, usual_bytes)
-    for top, values, result in bands(source, target):
-        if not varying:
-            values, result = values.reshape(1, -1), result.reshape(1, -1)
+    for top, values, result in bands(source, target, join=not varying):
         kernel(values, result, shoulder, gains, blend[top:], levels, curve_terms(curve))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..colour.spaces import LINEAR_CURVE, Curve
 from ..frames.frame import Frame
-from ..frames.layouts import ALPHA, BLUE, RED, ChannelPixels
+from ..frames.layouts import ALPHA, BLUE, RED, ChannelPixels, Roles
 from ..kernels.gains import RUN, TABLE_GAINS, real_type, row_maximum, row_scaler
 from ..kernels.interpolation import stretch_rows
 from ..maps.smoothing import stretch_positions
@@ -21,7 +21,12 @@ def source_and_target(frame: Frame, out: ChannelPixels) -> tuple[np.ndarray, np.
     """The values to read, and those of `out` to write. Whatever else the frame holds is copied to `out`."""
     pixels, in_place = source_for(frame.pixels, out)
     source, target = pixels.values, out.values
-    if not in_place and (source.nbytes < pixels.data.nbytes or (is_plain(target) and not is_plain(source))):
+    if in_place:
+        return source, target
+    if is_plain(source) and is_plain(target):
+        used = source[0].nbytes // pixels.data[0, 0].nbytes
+        out.data[:, used:] = pixels.data[:, used:]
+    elif source.nbytes < pixels.data.nbytes or is_plain(target):
         copy(pixels.data, out.data)
         source = target
     return source, target
@@ -52,31 +57,16 @@ def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: ChannelPix
     kernel = row_scaler(dtype, curved, varying, source.shape[2] if tabled else 0)
 
     blend = stretch_positions(gains.shape[1], frame.height) if varying else NO_BLEND
-    rows_gains = [_row_gains(gains, roles, source[0].size, frame.width) for roles in rows_roles]
-    for top, values, result in bands(source, target):
-        if not varying and len(rows_roles) == 1:
-            values, result = values.reshape(1, -1), result.reshape(1, -1)
-        for first_row, roles in enumerate(rows_roles):
-            span = (first_row, len(rows_roles), values.shape[1])
-            pattern, sides = _pattern(roles, frame.black, white, dtype)
-            kernel(
-                values,
-                result,
-                span,
-                rows_gains[first_row],
-                blend[top:],
-                pattern,
-                sides,
-                curve_terms(curve),
-                table,
-                lift,
-            )
+    rows_gains = _row_gains(gains, rows_roles, source[0].size, frame.width)
+    pattern, sides = _pattern(rows_roles, frame.black, white, dtype)
+    for top, values, result in bands(source, target, join=not varying and len(rows_roles) == 1):
+        kernel(values, result, rows_gains, blend[top:], pattern, sides, curve_terms(curve), table, lift)
 
 
 def _largest(source: np.ndarray, dtype: np.dtype, roles: tuple[int, ...]) -> float:
     limits = _limits(dtype, roles)
     kernel = row_maximum(limits.dtype)
-    top = max(kernel(values.view(limits.dtype), limits) for _, values, _ in bands(source, None))
+    top = max(kernel(values.view(limits.dtype), limits) for _, values, _ in bands(source, None, join=True))
     return float(limits.dtype.type(top).view(dtype))
 
 
@@ -97,14 +87,13 @@ def _highest(dtype: np.dtype) -> float:
 
 @functools.lru_cache(maxsize=64)
 def _pattern(
-    roles: tuple[int, ...], black: tuple[float, ...], white: float, dtype: np.dtype
+    rows_roles: Roles, black: tuple[float, ...], white: float, dtype: np.dtype
 ) -> tuple[np.ndarray, np.ndarray]:
     opaque = np.inf if dtype.kind == "f" else _highest(dtype)
-    levels = [(0, opaque) if role == ALPHA else (black[role], white) for role in roles]
-    sides = [(1 if place == 0 else -1) * (role in (RED, BLUE)) for place, role in enumerate(roles)]
-    places = _places(len(roles))
-    pattern = np.array(levels, real_type(dtype)).T.take(places, axis=1)
-    return pattern, np.array(sides, np.int8)[places]
+    roles = np.array(rows_roles)[:, _places(len(rows_roles[0]))]
+    levels = np.array([(*black, 0), (white, white, white, white, opaque)], real_type(dtype))
+    sides = np.where(_places(len(rows_roles[0])) == 0, 1, -1) * ((roles == RED) | (roles == BLUE))
+    return np.ascontiguousarray(levels[:, roles].swapaxes(0, 1)), sides.astype(np.int8, order="C")
 
 
 @functools.cache
@@ -117,20 +106,19 @@ def curve_terms(curve: Curve) -> tuple[np.float32, ...]:
     return tuple(np.array(curve, np.float32))
 
 
-def _row_gains(gains: np.ndarray, roles: tuple[int, ...], length: int, width: int) -> np.ndarray:
-    """A gain for each value of a run or, for a map, of each of its rows."""
-    planes = {RED: gains[0], BLUE: gains[1]}
-    if gains.size == 2:
-        return np.array([planes[role].item() if role in planes else 1 for role in roles], np.float32)[
-            _places(len(roles))
-        ][None]
-    rows = np.ones((gains.shape[1], length), np.float32)
-    positions = stretch_positions(gains.shape[2], width)
-    for place, role in enumerate(roles):
-        if role in planes:
-            own = positions if length > width else positions[place::2].copy()
-            stretch_rows(planes[role], own, place, len(roles), rows)
-    return rows
+def _row_gains(gains: np.ndarray, rows_roles: Roles, length: int, width: int) -> np.ndarray:
+    """For each kind of row, a gain for each value of a run or, for a map, of each of its rows."""
+    planes, varying = {RED: gains[0], BLUE: gains[1]}, gains.size > 2
+    kinds = np.ones((len(rows_roles), gains.shape[1], length if varying else RUN), np.float32)
+    for rows, roles in zip(kinds, rows_roles, strict=True):
+        for place, role in enumerate(roles):
+            if role in planes and varying:
+                positions = stretch_positions(gains.shape[2], width)
+                own = positions if length > width else positions[place::2].copy()
+                stretch_rows(planes[role], own, place, len(roles), rows)
+            elif role in planes:
+                rows[:, place :: len(roles)] = planes[role]
+    return kinds
 
 
 @functools.lru_cache(maxsize=4)

@@ -22,6 +22,7 @@ from ..kernels.yuv import (
     yuv_corrector,
 )
 from ..maps.smoothing import stretch, stretch_positions
+from .bands import is_plain
 from .rendered import gains_in_camera
 from .targets import copy_all, parts, source_for
 
@@ -49,7 +50,7 @@ def correct_yuv(
     gains = stretch(gains, stretch_positions(gains.shape[2], -(-sites // RUN) * RUN, sites / gains.shape[2]))
     blend = stretch_positions(gains.shape[1], rows)
     arrangement = _ARRANGEMENTS.get(layout.order.replace("V", "U"))
-    direct = arrangement is not None and all(map(_has_plain_rows, source.stored + target.stored))
+    direct = arrangement is not None and all(map(is_plain, source.stored + target.stored))
     cr_first = direct and layout.order.index("V") < layout.order.index("U")
     terms = (_terms(layout, cr_first, frame.black, white, curve), layout.shift, float(shoulder))
     dtype = source.dtype.newbyteorder("=")
@@ -71,10 +72,6 @@ def correct_yuv(
 
 def _size(arrays: list | tuple) -> int:
     return sum(array.nbytes for array in arrays)
-
-
-def _has_plain_rows(plane: np.ndarray) -> bool:
-    return plane.strides[1] == plane.itemsize and plane.dtype.isnative and plane.flags.aligned
 
 
 @functools.lru_cache(maxsize=16)
