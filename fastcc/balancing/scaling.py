@@ -14,6 +14,7 @@ from .bands import bands, copy, is_plain, working_type
 from .targets import source_for
 
 _TABLE_PAYS = 2**20
+_SLAB_BYTES = 2**22
 NO_BLEND = np.zeros(1, np.float32)
 
 
@@ -66,7 +67,10 @@ def scale(frame: Frame, encoding: str | None, gains: np.ndarray, out: ChannelPix
 def _largest(source: np.ndarray, dtype: np.dtype, roles: tuple[int, ...]) -> float:
     limits = _limits(dtype, roles)
     kernel = row_maximum(limits.dtype)
-    top = max(kernel(values.view(limits.dtype), limits) for _, values, _ in bands(source, None, join=True))
+    # Last slab first, which leaves in the cache the rows that are scaled first.
+    rows = 1 + _SLAB_BYTES // source[0].nbytes
+    slabs = (bands(source[y : y + rows], None, join=True) for y in range(0, len(source), rows)[::-1])
+    top = max(kernel(values.view(limits.dtype), limits) for slab in slabs for _, values, _ in slab)
     return float(limits.dtype.type(top).view(dtype))
 
 
