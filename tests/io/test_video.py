@@ -220,6 +220,15 @@ def test_a_truncated_clip_is_named_and_leaves_nothing(plain, tmp_path, name, opt
         assert "damaged" in refusal(source, tmp_path / "fixed.mkv")
 
 
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4", "a.avi"])
+def test_a_download_whose_end_is_still_zeros_is_damaged(plain, tmp_path, name):
+    source = tmp_path / name
+    ffmpeg("-stream_loop", 9, "-i", plain, "-c", "copy", "-movflags", "faststart", source)
+    whole, packet = source.read_bytes(), probe(source, "packets")["packets"][47]
+    source.write_bytes(whole[: int(packet["pos"]) + int(packet["size"]) + 4].ljust(len(whole), b"\0"))
+    assert "damaged" in refusal(source, tmp_path / "fixed.mkv")
+
+
 def test_damage_in_the_middle_is_named_and_a_phones_trailer_is_not_damage(plain, tmp_path):
     data, source = bytearray(plain.read_bytes()), tmp_path / "a.mp4"
     source.write_bytes(data + b"\x7f\xff\xff\xffSEFT")
@@ -257,6 +266,12 @@ def test_other_refusals_name_their_cause(plain, rich, tmp_path):
     for options in ({"crf": 99}, {"preset": "quick"}):
         with pytest.raises(fastcc.FastccError, match=next(iter(options))):
             fastcc.balance_files(plain, tmp_path, **options)
+
+
+def test_a_gray_clip_has_nothing_to_correct(tmp_path):
+    source = film(tmp_path / "a.mkv", SHOT[:2], "-c:v ffv1 -pix_fmt gray")
+    assert not fastcc.estimate_files(source)[0].light.valid
+    assert balanced(source, tmp_path / "out").output.read_bytes() == source.read_bytes()
 
 
 def test_what_would_be_lost_is_named_and_never_lost_in_place(tmp_path):

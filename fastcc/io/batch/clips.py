@@ -21,6 +21,7 @@ from ...tracking.hindsight import SMOOTHED_FRAMES
 from ..clips import ClipFrame, Lighting, corrected, first_picture, lights_of
 from ..codecs.video import Clip
 from ..codecs.video_writing import ClipWriter
+from ..formats import GrayImageError
 from . import pictures
 from .estimating import Estimating
 from .jobs import Writing
@@ -33,8 +34,10 @@ _MAP_SIDE = 16
 
 
 def estimate(source: Path, estimating: Estimating) -> Outcome:
-    with contextlib.closing(Clip(source)) as clip:
+    with contextlib.suppress(GrayImageError), contextlib.closing(Clip(source)) as clip:
         return _summary(clip, lights_of(clip, _lighting(clip, estimating)), estimating)
+    # A gray clip is reported as its first picture would be.
+    return pictures.estimate(source, estimating)
 
 
 def balance(source: Path, output: Output, estimating: Estimating, writing: Writing) -> Outcome:

@@ -26,6 +26,8 @@ _BROADCAST = ("mpegts", "mpeg")
 _MATRICES = {1: "bt709", 2: "bt601", 4: "bt601", 5: "bt601", 6: "bt601", 7: "bt709", 9: "bt2020"}
 _OTHER_CURVES = {8: "linear", 9: "log", 10: "log", 16: "HDR with the PQ curve", 18: "HDR with the HLG curve"}
 _FULL_RANGE = 2
+# A whole file may state a length this much beyond its last packet.
+_ROUNDING_SECONDS = 1.0
 _PACKED_RGB = ("rgb24", "bgr24", "rgba", "bgra", "argb", "abgr", "rgb0", "bgr0", "rgb48le", "rgba64le")
 
 
@@ -40,6 +42,7 @@ class Clip:
         if (promised := promised_size(path)) > (size := path.stat().st_size):
             raise damaged(f"it ends at byte {size:,} of {promised:,}")
         self.container = _opened(path)
+        self._was_finished = promised > 0
         try:
             self.stream = _main_stream(self.container)
             check_size(self.stream.codec_context.width, self.stream.codec_context.height)
@@ -79,7 +82,7 @@ class Clip:
         stream, last = container.streams[self.stream.index], None
         # Otherwise a decoder paints over damage, and the output would look whole.
         stream.codec_context.options = {"err_detect": "explode"}
-        packets = container.demux() if others else container.demux(stream)
+        packets, end = container.demux(), 0.0
         if container.format.name in _BROADCAST:
             packets = itertools.dropwhile(lambda one: not (one.stream is stream and one.is_keyframe), packets)
         while True:
@@ -91,6 +94,8 @@ class Clip:
                     raise av.InvalidDataError(0, "part of it is missing")
             except av.FFmpegError as error:
                 raise damaged(f"{error.strerror} {_after(last)}") from error
+            if (ticks := packet.dts if packet.pts is None else packet.pts) is not None:
+                end = max(end, float((ticks + (packet.duration or 0)) * packet.time_base))
             if pictures is None and others and packet.size:
                 others(packet)
             for picture in pictures or ():
@@ -98,6 +103,15 @@ class Clip:
                 yield last
         if last is None:
             raise damaged("it holds no pictures")
+        # Such as a download whose space is reserved, but still zeros: Matroska and AVI then just end.
+        if self._was_finished and end < (stated := self._stated_seconds()) - _ROUNDING_SECONDS:
+            raise damaged(f"it ends after {end:.1f} s of {stated:.1f}")
+
+    def _stated_seconds(self) -> float:
+        form = self.container.format.name
+        if form == "avi":
+            return float(self.stream.frames * self.stream.time_base)
+        return (self.container.duration or 0) / av.time_base if "matroska" in form else 0.0
 
 
 def as_frame(picture: Any) -> Frame:
