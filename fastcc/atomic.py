@@ -141,8 +141,11 @@ def _inherit(new: Path, old: Path, status: os.stat_result) -> bool:
 def _narrow(new: Path, source: Path) -> None:
     status = source.stat()
     allowed, ungrouped = stat.S_IMODE(status.st_mode), _without_group(status.st_mode)
+    # A shared folder's own group stays, unless only the source's group may read the picture.
+    if allowed & ~ungrouped & stat.S_IRGRP:
+        _give(new, -1, status.st_gid)
     # With an access list, the group's bits are only a limit on those that it names.
-    if allowed != ungrouped and (_ACL in _attributes(source) or not _give(new, -1, status.st_gid)):
+    if new.stat().st_gid != status.st_gid or _ACL in _attributes(source):
         allowed = ungrouped
     _set_mode(new, stat.S_IMODE(new.stat().st_mode) & allowed)
 
