@@ -14,7 +14,7 @@ import fastcc
 from tests.conftest import SHARED
 from tests.io.batch.lapses import flicker_of, save_lapse
 
-SCENES, FRAMES = 5, 30
+SCENES, FRAMES = 5, 24
 CASES = {"tripod": {}, "hand-held": {"shake": 2}, "panning": {"pan": 3}}
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ so that it comes out whatever the correction's tone curve.
 import dataclasses
 import itertools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,10 +21,27 @@ _CELLS = 16
 # Darker cells hold mostly noise. It is a share of the brightest sample.
 _DARKEST = 0.02
 _FEWEST_CELLS = 16
-# If half of the cells disagree with the common shift by more than this in log-chroma, the view has changed.
-_SAME_VIEW = 0.06
+# In one view, half of the cells are this near the common change, in log-chroma and in log brightness.
+_CHROMA_SPREAD, _BRIGHTNESS_SPREAD = 0.06, 0.25
+# A tone curve shifts shadows more than highlights, which adds this share of the shift to the spread.
+_TONE_SPREAD = 0.5
 _WIDER = (1, 2, 4, 8, 16)
 _ROUNDS = 3
+_SHOULDERS = (0.4, 0.8)
+_CLEARLY_LESS = 0.8
+
+
+class _Step(NamedTuple):
+    """From one frame to the next: the change in log-chroma that most cells share, and how well they agree."""
+
+    shift: np.ndarray
+    chroma_spread: float
+    brightness_spread: float
+
+    @property
+    def keeps_view(self) -> bool:
+        allowed = _CHROMA_SPREAD + _TONE_SPREAD * np.hypot(*self.shift)
+        return self.chroma_spread < allowed and self.brightness_spread < _BRIGHTNESS_SPREAD
 
 
 def colour_cells(frame: Frame, encoding: str | None, mask: np.ndarray | None) -> np.ndarray | None:
@@ -45,21 +62,39 @@ def without_flicker(lights: list[Light], cells: list[Any], reach: int, strength:
     """The lights, moved so that the corrected frames change colour no faster than over `reach` frames."""
     lights = list(lights)
     for view in _views([index for index, light in enumerate(lights) if light.valid], cells):
-        for _ in range(_ROUNDS):
-            thumbnails = (Frame(cells[index], "rgb", "linear", white=1.0) for index in view)
-            corrected = (
-                balance(f, lights[i], strength=strength) for i, f in zip(view, thumbnails, strict=True)
-            )
-            shifts = [_shift(*pair)[0] for pair in itertools.pairwise(corrected)]
-            drift = np.cumsum([np.zeros(2), *shifts], axis=0)
-            for index, (du, dv) in zip(
-                view, ((drift - _slow_part(drift, reach)) / strength).tolist(), strict=True
-            ):
-                old = lights[index].posterior
-                lights[index] = dataclasses.replace(
-                    lights[index], posterior=old._replace(u=old.u + du, v=old.v + dv)
-                )
+        own, thumbnails = [lights[index] for index in view], [cells[index] for index in view]
+        own, left = _levelled(own, thumbnails, reach, strength)
+        # Flicker shows the camera's tone curve, by how it moves shadows and highlights apart.
+        trials = ([_with(light, shoulder=shoulder) for light in own] for shoulder in _SHOULDERS)
+        best, least = min(
+            (_levelled(each, thumbnails, reach, strength) for each in trials), key=lambda t: t[1]
+        )
+        for index, light in zip(view, best if least < _CLEARLY_LESS * left else own, strict=True):
+            lights[index] = light
     return lights
+
+
+def _levelled(
+    lights: list[Light], cells: list[Any], reach: int, strength: float
+) -> tuple[list[Light], float]:
+    """The lights without the common flicker, and how much single cells still flicker."""
+    frames = [Frame(thumbnail, "rgb", "linear", white=1.0) for thumbnail in cells]
+    for _ in range(_ROUNDS):
+        corrected = (
+            balance(frame, light, strength=strength) for frame, light in zip(frames, lights, strict=True)
+        )
+        steps = [_step(*pair) for pair in itertools.pairwise(corrected)]
+        drift = np.cumsum([np.zeros(2), *(step.shift for step in steps)], axis=0)
+        flicker = ((drift - _slow_part(drift, reach)) / strength).tolist()
+        lights = [
+            _with(light, u=light.posterior.u + du, v=light.posterior.v + dv)
+            for light, (du, dv) in zip(lights, flicker, strict=True)
+        ]
+    return lights, float(np.median([step.chroma_spread for step in steps]))
+
+
+def _with(light: Light, **changes: float) -> Light:
+    return dataclasses.replace(light, posterior=light.posterior._replace(**changes))
 
 
 def running_mean(values: np.ndarray, reach: int, ends: Any) -> np.ndarray:
@@ -73,22 +108,22 @@ def _views(frames: list[int], cells: list[Any]) -> Iterator[list[int]]:
     for index in frames:
         if cells[index] is None or np.count_nonzero(cells[index][..., 1]) < _FEWEST_CELLS:
             continue
-        if view and _shift(cells[view[-1]], cells[index])[1] > _SAME_VIEW:
+        if view and not _step(cells[view[-1]], cells[index]).keeps_view:
             yield from [view] * (len(view) > 2)
             view = []
         view.append(index)
     yield from [view] * (len(view) > 2)
 
 
-def _shift(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, float]:
-    """The change in log-chroma that most cells share, and how far the median cell is from it."""
+def _step(before: np.ndarray, after: np.ndarray) -> _Step:
     shared = before.shape == after.shape and (before > 0).all(axis=-1) & (after > 0).all(axis=-1)
     if np.count_nonzero(shared) < _FEWEST_CELLS:
-        return np.zeros(2), np.inf
+        return _Step(np.zeros(2), np.inf, np.inf)
     ratios = np.log(after[shared] / before[shared])
     changes = ratios[:, 1:2] - ratios[:, ::2]
     shift = np.median(changes, axis=0)
-    return shift, float(np.median(np.hypot(*(changes - shift).T)))
+    brightness = np.abs(ratios[:, 1] - np.median(ratios[:, 1]))
+    return _Step(shift, np.median(np.hypot(*(changes - shift).T)), np.median(brightness))
 
 
 def _slow_part(drift: np.ndarray, reach: int) -> np.ndarray:
