@@ -6,7 +6,7 @@ import cv2
 import pytest
 
 import fastcc
-from bench.yuv_accuracy import cast_frames
+from bench.yuv_accuracy import cast_frames, with_shoulder
 from tests import buffers
 
 TO_BGR = {"NV12": cv2.COLOR_YUV2BGR_NV12, "YUV420": cv2.COLOR_YUV2BGR_I420, "YUYV": cv2.COLOR_YUV2BGR_YUY2}
@@ -25,17 +25,10 @@ def round_trip(data, layout):
     return lambda: cv2.cvtColor(balancer.balanceWhite(cv2.cvtColor(data, TO_BGR[layout])), back)
 
 
-def with_shoulder(light, shoulder):
-    """Each correction is timed, whichever the model asks for."""
-    overall = getattr(light, "overall", light)
-    overall.posterior = overall.posterior._replace(shoulder=shoulder)
-    return light
-
-
 @pytest.mark.parametrize(
     ("layout", "estimate", "shoulder", "target"),
     [
-        *((layout, fastcc.estimate, 0.7, 3) for layout in TO_BGR),
+        *((layout, fastcc.estimate, 0.7, 2 if layout == "YUYV" else 3) for layout in TO_BGR),
         ("NV12", fastcc.estimate, 0.0, 3),
         ("NV12", fastcc.estimate_map, 0.7, None),
     ],

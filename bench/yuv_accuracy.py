@@ -29,15 +29,22 @@ def cast_frames(path):
             yield tables[picture, np.arange(3)]
 
 
+def with_shoulder(light, shoulder):
+    """Each correction is measured, whichever the model asks for."""
+    overall = getattr(light, "overall", light)
+    overall.posterior = overall.posterior._replace(shoulder=shoulder)
+    return light
+
+
 def difference(first, second):
     return colour.delta_E(
         *(colour.XYZ_to_Lab(colour.sRGB_to_XYZ(x[SCORED] / 255)) for x in (first, second))
     ).mean()
 
 
-def gaps(picture, layout, local):
+def gaps(picture, layout, shoulder):
     frame = fastcc.Frame(buffers.yuv(picture, layout), layout)
-    light = (fastcc.estimate_map if local else fastcc.estimate)(frame)
+    light = with_shoulder(fastcc.estimate(frame), shoulder)
     direct = buffers.decoded(fastcc.Frame(fastcc.balance(frame, light), layout))
     rgb = fastcc.balance(np.rint(buffers.decoded(frame)).astype(np.uint8), light)
     encoded = buffers.decoded(fastcc.Frame(buffers.yuv(rgb, layout), layout))
@@ -48,11 +55,11 @@ def main():
     rows = []
     for path in sorted((SHARED / "formats" / "video").glob("*.mp4")):
         pictures = list(cast_frames(path))
-        for layout, local in (("NV12", False), ("NV12", True), ("P010", False)):
-            means = np.mean([gaps(picture, layout, local) for picture in pictures], axis=0)
-            rows.append([path.name, layout, "map" if local else "light", *means])
+        for layout, shoulder in (("NV12", 0.7), ("NV12", 0.0), ("P010", 0.7)):
+            means = np.mean([gaps(picture, layout, shoulder) for picture in pictures], axis=0)
+            rows.append([path.name, layout, shoulder, *means])
     print("Mean CIEDE2000 from the RGB route, under simulated casts. The target is 1.")
-    print(tabulate(rows, ["clip", "layout", "by", "as RGB", "encoded again"], "github", ".2f"))
+    print(tabulate(rows, ["clip", "layout", "shoulder", "as RGB", "encoded again"], "github", ".2f"))
 
 
 if __name__ == "__main__":

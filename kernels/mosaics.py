@@ -1,7 +1,8 @@
 """Gatherers for Bayer mosaics, which fill `out` as those in `gathering` do.
 
-A sample is the colour at the centre of a 2×2 quad, interpolated from the 4×4 sites about it. The quad
-alone would see red and blue at different places, and so paint every edge a false colour.
+A sample is the mean colour of a 2×2 quad, interpolated from the 4×4 sites about it. The quad alone would see
+red and blue at different places, and so paint every edge a false colour. Interpolation blurs them, so they
+take back some of the detail that the denser greens show.
 
 Each of the four rows is copied in 64-bit chunks, and a vectorised loop then takes the chunks apart.
 """
@@ -11,7 +12,7 @@ import functools
 import numba
 import numpy as np
 
-from .arithmetic import HALF, larger, smaller
+from .arithmetic import HALF, ONE, larger, smaller
 from .compilation import Kernel, any_array, inline, typed_kernel
 from .gathering import GRID
 from .words import WORDS, Storage, adjacent, number, storage_of
@@ -19,7 +20,10 @@ from .words import WORDS, Storage, adjacent, number, storage_of
 # How values share bytes: not at all; as in MIPI CSI-2; as GenICam's "p" formats; as its "Packed" ones.
 UNPACKED, CSI2, LOW_FIRST, GIGE = range(4)
 # Interpolation moves a site by at most this many times the gap between its quad's greens.
-_MOST_CORRECTION = np.float32(1.5)
+_MOST_CORRECTION = np.float32(3)
+# Greens that differ by less than this share of their level show no edge.
+_NO_EDGE = np.float32(0.04)
+_TINY = np.float32(1e-36)
 
 # The kind of packing, bits a pixel, then pixels and words a group.
 Packing = tuple[int, int, int, int]
@@ -43,17 +47,38 @@ def _lines_about(words: np.ndarray, top: np.uint32) -> tuple[tuple, tuple]:
 
 
 @inline
-def _across(sites: Four, x: np.uint32, frame_width: np.uint32) -> Four:
-    """Interpolate one row's two colours, left then right, and pass on the quad's own two sites."""
+def _red_first(sites: Four, x: np.uint32, frame_width: np.uint32, site: int) -> Four:
+    """One row, mirrored if red is on the right. At an edge, the quad's own sites stand in."""
     before, left, right, after = sites
     before = right if x == 0 else before
     after = left if np.uint32(x + 2) >= frame_width else after
-    return _quarter_way(left, after), _quarter_way(right, before), left, right
+    return (after, right, left, before) if site & 1 else (before, left, right, after)
 
 
 @inline
-def _quarter_way(near: np.float32, far: np.float32) -> np.float32:
-    return np.float32(0.75) * near + np.float32(0.25) * far
+def _centred(own: np.float32, across: np.float32, down: np.float32, diagonal: np.float32) -> np.float32:
+    """Bilinear interpolation at the quad's centre, from a site and the next three of its colour."""
+    return np.float32(9 / 16) * own + np.float32(3 / 16) * (across + down) + np.float32(1 / 16) * diagonal
+
+
+@inline
+def _green_between(
+    left: np.float32, right: np.float32, up: np.float32, down: np.float32, black: np.float32
+) -> np.float32:
+    """The green at a red or blue site, taken along an edge and not across it."""
+    level, upright = (left + right) * HALF, (up + down) * HALF
+    floor = _NO_EDGE * abs((level + upright) * HALF - black) + _TINY
+    odds = (abs(left - right) + floor) / (abs(up - down) + floor)
+    return upright + (level - upright) / (ONE + odds * odds)
+
+
+@inline
+def _sharpened(
+    blurred: np.float32, black: np.float32, green: np.float32, blurred_green: np.float32
+) -> np.float32:
+    """Red or blue, with half the detail that the same blur takes from green. Greens are above black."""
+    detail = green - blurred_green
+    return blurred + HALF * (blurred - black) * (detail / (larger(blurred_green, abs(detail)) + _TINY))
 
 
 @inline
@@ -62,19 +87,28 @@ def _within(value: np.float32, centre: np.float32, limit: np.float32) -> np.floa
 
 
 @inline
-def _colour(above: Four, upper: Four, lower: Four, below: Four, site: int) -> Four:
-    """Red, green, blue and the quad's peak, from four rows. `site` is red's place, in reading order."""
+def _colour(rows: tuple[Four, Four, Four, Four], site: int, black: Four) -> Four:
+    """Red, green, blue and the quad's peak. `site` is red's place in the quad, in reading order."""
+    a, b, c, d = (rows[3], rows[2], rows[1], rows[0]) if site & 2 else rows
+    # Red is now at b[1], and blue at c[2].
+    green_black, own_green = (black[1] + black[2]) * HALF, (b[2] + c[1]) * HALF
+    at_red = _green_between(b[0], b[2], a[1], c[1], green_black)
+    at_blue = _green_between(c[1], c[3], b[2], d[2], green_black)
+    sharp = (own_green + (at_red + at_blue) * HALF) * HALF
+    like_red = _centred(at_red, (a[3] + c[3]) * HALF, (d[0] + d[2]) * HALF, (c[3] + d[2]) * HALF)
+    like_blue = _centred(at_blue, (b[0] + d[0]) * HALF, (a[1] + a[3]) * HALF, (b[0] + a[1]) * HALF)
+    red, blue = _centred(b[1], b[3], d[1], d[3]), _centred(c[2], c[0], a[2], a[0])
+    red = _sharpened(red, black[0], sharp - green_black, like_red - green_black)
+    blue = _sharpened(blue, black[3], sharp - green_black, like_blue - green_black)
+    blurred = (_centred(b[2], b[0], d[2], d[0]) + _centred(c[1], c[3], a[1], a[3])) * HALF
     # Greens that agree mean a flat quad, which needs no help and must not take on an edge beside it.
-    limit = _MOST_CORRECTION * abs(upper[3] - lower[2] if site == 0 or site == 3 else upper[2] - lower[3])
-    a = _within(_quarter_way(upper[0], below[0]), upper[2], limit)
-    b = _within(_quarter_way(upper[1], below[1]), upper[3], limit)
-    c = _within(_quarter_way(lower[0], above[0]), lower[2], limit)
-    d = _within(_quarter_way(lower[1], above[1]), lower[3], limit)
-    if site & 1:
-        a, b, c, d = b, a, d, c
-    if site & 2:
-        a, b, c, d = c, d, a, b
-    return a, (b + c) * HALF, d, larger(larger(upper[2], upper[3]), larger(lower[2], lower[3]))
+    limit = _MOST_CORRECTION * abs(b[2] - c[1])
+    return (
+        _within(red, b[1], limit),
+        _within((blurred + sharp) * HALF, own_green, limit),
+        _within(blue, c[2], limit),
+        larger(larger(b[1], b[2]), larger(c[1], c[2])),
+    )
 
 
 @inline
@@ -153,8 +187,15 @@ def bayer_gatherer(dtype: np.dtype, kind: int, packed_bits: int) -> Kernel:
     count = min(span, 8 // size)
 
     def gather(
-        words: np.ndarray, site: int, frame_width: int, rows: np.ndarray, columns: np.ndarray, out: np.ndarray
+        words: np.ndarray,
+        site: int,
+        frame_width: int,
+        black: Four,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        out: np.ndarray,
     ) -> None:
+        levels = np.float32(black[0]), np.float32(black[1]), np.float32(black[2]), np.float32(black[3])
         picked = np.empty((4, span // count, len(columns)), np.uint64)
         reach = np.uint64(max(words.shape[1] + 1 - span, 0) if words.strides[1] == size else 0)
         for i in range(len(rows)):
@@ -173,12 +214,13 @@ def bayer_gatherer(dtype: np.dtype, kind: int, packed_bits: int) -> Kernel:
                             )
             for j in range(len(columns)):
                 x, edge = columns[j], np.uint32(frame_width)
-                out[0, i, j], out[1, i, j], out[2, i, j], out[3, i, j] = _colour(
-                    _across(_row(picked, 0, j, x, packing, storage), x, edge),
-                    _across(_row(picked, 1, j, x, packing, storage), x, edge),
-                    _across(_row(picked, 2, j, x, packing, storage), x, edge),
-                    _across(_row(picked, 3, j, x, packing, storage), x, edge),
-                    site,
+                window = (
+                    _red_first(_row(picked, 0, j, x, packing, storage), x, edge, site),
+                    _red_first(_row(picked, 1, j, x, packing, storage), x, edge, site),
+                    _red_first(_row(picked, 2, j, x, packing, storage), x, edge, site),
+                    _red_first(_row(picked, 3, j, x, packing, storage), x, edge, site),
                 )
+                out[0, i, j], out[1, i, j], out[2, i, j], out[3, i, j] = _colour(window, site, levels)
 
-    return typed_kernel(gather, any_array(WORDS[size], 2), numba.int64, numba.int64, *GRID)
+    four = numba.types.UniTuple(numba.float64, 4)
+    return typed_kernel(gather, any_array(WORDS[size], 2), numba.int64, numba.int64, four, *GRID)

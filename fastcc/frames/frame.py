@@ -13,7 +13,7 @@ from ..colour.camera import Camera
 from ..colour.shading import Shading, checked_crop
 from ..colour.spaces import LINEAR_CURVE, SRGB_CURVE, Curve, Profile
 from ..errors import FastccError
-from .layouts import BayerPixels, Pixels
+from .layouts import NO_BLACK, BayerPixels, Pixels
 from .memory import Sizes
 from .names import find_layout
 from .shot import UNKNOWN_SHOT, Shot
@@ -22,7 +22,6 @@ from .yuv import with_colours
 ENCODINGS = ("camera", "srgb", "linear")
 MAX_SIDE = 1_000_000
 _NO_SIZES = Sizes()
-_NO_BLACK = (0.0, 0.0, 0.0, 0.0)
 
 
 class Frame:
@@ -100,7 +99,7 @@ class Frame:
         encoding = encoding or pixels.encoding
         self.encoding = encoding if encoding is None else check_encoding(encoding)
         self.white = self.pixels.white if white is None else _positive(white, "white")
-        self.black = _NO_BLACK if black is None else _black_levels(black, self.white)
+        self.black = NO_BLACK if black is None else _black_levels(black, self.white)
         self.declared = black is not None, white is not None
         if camera is not None and not isinstance(camera, Camera):
             raise FastccError(f"camera must be a fastcc.Camera; got {camera!r}. A name goes in camera_name=")

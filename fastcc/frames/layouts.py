@@ -16,6 +16,8 @@ from .memory import Plane, Sizes, rows_of, whole
 
 # What each value along a row is. The first four index `Frame.black`.
 RED, GREEN, OTHER_GREEN, BLUE, ALPHA = range(5)
+Levels = tuple[float, ...]
+NO_BLACK = (0.0, 0.0, 0.0, 0.0)
 Roles = tuple[tuple[int, ...], ...]
 
 
@@ -92,8 +94,10 @@ class Pixels:
         """Whether `balance` can write this layout."""
         return True
 
-    def gather(self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray) -> None:
-        """Read samples, as `kernels.gathering` describes."""
+    def gather(
+        self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray, black: Levels = NO_BLACK
+    ) -> None:
+        """Read samples, as `kernels.gathering` describes. `black` guides interpolation, and stays in."""
         raise NotImplementedError
 
     def over(self, memory: Any) -> "Pixels | None":
@@ -181,7 +185,9 @@ class RgbPixels(ChannelPixels):
         colours = (BLUE, GREEN, RED) if self.red else (RED, GREEN, BLUE)
         return ((*colours, ALPHA)[: self._colours_first.shape[2]],)
 
-    def gather(self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray) -> None:
+    def gather(
+        self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray, black: Levels = NO_BLACK
+    ) -> None:
         data = self._colours_first
         if blocks:
             down, across, _ = data.strides
@@ -236,10 +242,12 @@ class BayerPixels(ChannelPixels):
         order = -1 if red_x else 1
         return ((RED, GREEN)[::order], (OTHER_GREEN, BLUE)[::order])[:: -1 if red_y else 1]
 
-    def gather(self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray) -> None:
+    def gather(
+        self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray, black: Levels = NO_BLACK
+    ) -> None:
         layout = self.layout
         gatherer = mosaics.bayer_gatherer(self.dtype, layout.packing, layout.bits if layout.packing else 0)
-        gatherer(as_words(self.mosaic), layout.order.index("R"), self.width, rows, columns, out)
+        gatherer(as_words(self.mosaic), layout.order.index("R"), self.width, black, rows, columns, out)
 
 
 def as_words(data: np.ndarray) -> np.ndarray:

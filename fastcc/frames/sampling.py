@@ -135,7 +135,7 @@ def _apply(
 
 def _gather(frame: Frame, rows: np.ndarray, columns: np.ndarray, blocks: bool) -> np.ndarray:
     gathered = np.empty((4, len(rows), len(columns)), np.float32)
-    frame.pixels.gather(rows, columns, blocks, gathered)
+    frame.pixels.gather(rows, columns, blocks, gathered, frame.black)
     return gathered
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import FastccError
 from ..kernels import gathering
 from .arrays import numeric_array
-from .layouts import Layout, Pixels, as_words, require_rows
+from .layouts import NO_BLACK, Layout, Levels, Pixels, as_words, require_rows
 from .memory import Plane, Sizes, per_plane, refuse_16_bit_stride, rows_of, whole
 
 # The luma weights of red and blue.
@@ -64,7 +64,9 @@ class YuvPixels(Pixels):
             return tuple(map(numeric_array, data))
         return numeric_array(data)
 
-    def gather(self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray) -> None:
+    def gather(
+        self, rows: np.ndarray, columns: np.ndarray, blocks: bool, out: np.ndarray, black: Levels = NO_BLACK
+    ) -> None:
         across, down = self.layout.chroma
         gatherer = gathering.yuv_gatherer(self.dtype, across)
         gatherer(*map(as_words, self.planes), down - 1, _sample_terms(self.layout), rows, columns, out)

@@ -71,22 +71,47 @@ def test_one_bad_pixel_spoils_only_its_block(dtype, bad):
     assert np.isfinite(whole(Frame(image))[2, 0]).tolist() == [False, True]
 
 
+def quad_colour(window):
+    """Red, green, blue and the peak of a 4×4 `window` whose central quad is RGGB."""
+    taps, turned = np.array([0, 3, 0, 1]) / 4, window[::-1, ::-1]
+
+    def green_at_red(w):
+        pairs = np.array([w[1, [0, 2]], w[[0, 2], 1]])
+        return np.average(pairs.mean(axis=1), weights=(np.ptp(pairs, axis=1) + 0.04 * pairs.mean()) ** -2)
+
+    own = np.array([window[1, 1], (window[1, 2] + window[2, 1]) / 2, window[2, 2]])
+    sharp = (2 * own[1] + green_at_red(window) + green_at_red(turned)) / 4
+
+    def red(w):
+        greens = [green_at_red(w), w[[0, 2], 3].mean(), w[3, [0, 2]].mean(), (w[2, 3] + w[3, 2]) / 2]
+        blurred = np.average(greens, weights=[9, 3, 3, 1])
+        return taps @ w @ taps * (1 + np.clip(sharp / blurred - 1, -1, 1) / 2)
+
+    green = (sharp + taps @ (window + window.T) @ taps[::-1] / 2) / 2
+    limit = 3 * abs(window[1, 2] - window[2, 1])
+    return [*np.clip([red(window), green, red(turned)], own - limit, own + limit), window[1:3, 1:3].max()]
+
+
+def test_black_does_not_change_a_mosaics_interpolation():
+    counts, black = np.random.default_rng(0).integers(0, 200, (6, 40), np.uint16), (60.0, 64.0, 64.0, 70.0)
+    raised, out = counts + np.tile(np.uint16(black).reshape(2, 2), (3, 20)), np.empty((4, 3, 20), np.float32)
+    places = (np.arange(0, size, 2, np.uint32) for size in counts.shape)
+    Frame(raised, "SRGGB10").pixels.gather(*places, True, out, black)
+    expected = whole(Frame(counts, "SRGGB10"))[:3] + np.reshape([60, 64, 70], (3, 1, 1))
+    np.testing.assert_allclose(out[:3], expected, rtol=1e-4)
+
+
 @pytest.mark.parametrize("order", buffers.ORDERS)
 @pytest.mark.parametrize("form", ["8", "10", "16", "10_CSI2P", "12_CSI2P", "14_CSI2P"])
 def test_bayer(order, form):
     bits = int(form.removesuffix("_CSI2P"))
     counts = np.random.default_rng(0).integers(0, 2**bits, (6, 40)).astype("u1" if bits == 8 else "<u2")
-    sites = np.array([counts[y::2, x::2] for y, x in np.ndindex(2, 2)], float)
-    letters = np.array(list(order))
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(counts, 1, "reflect"), (4, 4))[::2, ::2]
-    taps = np.array([[0, 3, 0, 1], [1, 0, 3, 0]]) / 4
-    centred = np.array([taps[y] @ windows @ taps[x] for y, x in np.ndindex(2, 2)])
-    limit = 1.5 * np.ptp(sites[letters == "G"], axis=0)
-    limited = centred.clip(sites - limit, sites + limit)
-    expected = [*(limited[letters == letter].mean(axis=0) for letter in "RGB"), sites.max(axis=0)]
+    down, across = (1 - 2 * place for place in divmod(order.index("R"), 2))
+    expected = np.moveaxis([[quad_colour(w[::down, ::across] * 1.0) for w in row] for row in windows], 2, 0)
     data = buffers.pack(counts, bits) if "CSI2P" in form else counts
     for rows in (data, np.asfortranarray(data), buffers.pad(data, 96)):
-        np.testing.assert_array_equal(whole(Frame(rows, f"S{order}{form}", width=40)), expected)
+        np.testing.assert_allclose(whole(Frame(rows, f"S{order}{form}", width=40)), expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("dtype", [">u2", "i2", "f4", "f8"])
