@@ -4,6 +4,7 @@ python -m bench.deployment [start] [threads] [soak] [--frames 1000000]
 """
 
 import argparse
+import os
 import resource
 import shutil
 import subprocess
@@ -29,7 +30,9 @@ FIRST_ESTIMATES = {
 
 def seconds(script, folder):
     begin = time.perf_counter()
-    subprocess.run([sys.executable, "-c", script], cwd=folder, check=True)
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=folder, env=os.environ | {"NUMBA_CACHE_DIR": ""}, check=True
+    )
     return time.perf_counter() - begin
 
 
@@ -39,7 +42,7 @@ def start(_options):
         with tempfile.TemporaryDirectory() as folder:
             # A copy of the package, with no compiled kernels, is found before the installed one.
             package = Path(fastcc.__file__).parent
-            shutil.copytree(package, Path(folder, "fastcc"), ignore=shutil.ignore_patterns("*.nbc"))
+            shutil.copytree(package, Path(folder, "fastcc"))
             cold = seconds(script, folder)
             base, warm = (min(seconds(code, folder) for _ in range(3)) for code in ("import numba", script))
         print(

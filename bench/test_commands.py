@@ -13,7 +13,7 @@ from fastcc.training import METHODS
 COMMANDS = {
     "help": "--help",
     "demo": "demo -o {out}/demo.png",
-    "warmup": "warmup",
+    "warmup": "warmup --model default --layout NV12",
     "evaluate": "evaluate {data}",
     "evaluate-report": "evaluate {data} --report {out}/report.html",
     "train-ffcc": "train {data} -o {out}/model.npz --method ffcc --no-validate",

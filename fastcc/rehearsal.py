@@ -12,6 +12,7 @@ import numba
 import numpy as np
 
 from .balancing.correction import balance
+from .batches import estimate_batch
 from .colour.camera import Camera
 from .colour.shading import Shading, neighbours
 from .colour.tuning import ToneCurve
@@ -20,7 +21,7 @@ from .estimation import estimate
 from .frames.frame import Frame
 from .frames.layouts import BayerPixels, Layout, RgbPixels
 from .frames.names import find_layout, table
-from .frames.sampling import sample
+from .frames.sampling import sample, sample_stack
 from .kernels import developing, storing
 from .kernels.mosaics import group_of
 from .light import Light
@@ -88,6 +89,8 @@ def _layout_steps(make: Maker, layout: Layout, dtype: np.dtype, encoding: str | 
         yield lambda: sample(make(camera=_shaded_camera()), encoding)
     if layout.family is RgbPixels:
         yield lambda: sample(make(_THUMBNAIL), encoding)
+        for size in (_SIZE, _THUMBNAIL):
+            yield lambda size=size: _sample_as_a_stack(make(size), encoding)
         yield lambda: _correct(_cropped(make()), encoding, False, 0)
     if layout.family is RgbPixels and (dtype, encoding) == (np.uint16, "srgb"):
         yield lambda: _correct(make(_PHOTOGRAPH), encoding, False, 0)
@@ -98,6 +101,7 @@ def _layout_steps(make: Maker, layout: Layout, dtype: np.dtype, encoding: str | 
 
 def _model_steps(make: Maker, model: str) -> Iterator[Step]:
     yield lambda: estimate(make(), model)
+    yield lambda: estimate_batch([make(), make()], model)
     yield lambda: estimate_map(make(), model).illuminant
     yield lambda: estimate_map(make(), model, window=_SIZE[0] // 2)
     yield lambda: _track(make(), Tracker(model=model))
@@ -110,6 +114,10 @@ def _correct(frame: Frame, encoding: str | None, local: bool, shoulder: float) -
     uv = np.linspace(-0.2, 0.2, 32, dtype=np.float32).reshape(2, 4, 4)
     if frame.pixels.writable:
         balance(frame, Field(uv, light, frame.height, frame.width) if local else light)
+
+
+def _sample_as_a_stack(frame: Frame, encoding: str | None) -> None:
+    sample_stack(frame.data[None], frame, encoding)
 
 
 def _track(frame: Frame, tracker: Tracker[Any]) -> None:

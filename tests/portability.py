@@ -73,6 +73,8 @@ def model_results(brief):
     for name, frame in frames.items():
         for model in ("default",) if brief else REGISTRY:
             yield f"light map of {name}, by {model}", fastcc.estimate_map(frame, model).illuminant[::8, ::8]
+        if not brief:
+            yield f"light of {name}, in a batch", fastcc.estimate_batch([frame, frame]).illuminant
         tracker = fastcc.Tracker()
         yield (
             f"light of {name}, tracked",

@@ -168,9 +168,11 @@ with numba.core.event.install_recorder("numba:compile") as compiled:
             picture[:20] = 0
             fastcc.balance(picture), fastcc.balance(picture, fastcc.estimate_map(picture))
             fastcc.balance(picture, (0.5, 1, 0.7), out=picture)
+            fastcc.balance_batch(np.array([picture, picture]))
     fastcc.estimate_map(picture).illuminant
     for model in fastcc.models.BUNDLED:
         assert fastcc.estimate(picture, model).valid and fastcc.estimate_map(picture, model).valid
+        assert fastcc.estimate_batch([picture, picture], model).valid.all()
     tracker, octets = fastcc.Tracker(), rng.integers(100, 150, (480, 840), np.uint8)
     for layout in ("SBGGR8", "SBGGR16", "SGRBG10_CSI2P", "YUV420", "YUYV"):
         tracker.reset()
