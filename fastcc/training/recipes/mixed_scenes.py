@@ -8,7 +8,7 @@ from ...colour.spaces import to_rgb
 from ..augment.distortion import distort, resample
 from ..augment.mixing import mix_lights
 from .simulation import Simulator, choose_kind
-from .synthetic import blocks, paint_wall, patchwork, still_life
+from .synthetic import backdrop, blocks, patchwork, still_life
 
 # From daylight towards tungsten, in log-chroma.
 _WARMER = np.array([-0.7, 0.85])
@@ -48,7 +48,7 @@ def _draw(simulator: Simulator, domain: str, rng: np.random.Generator) -> MixedS
         planes = distort(patchwork(light, rng), rng).planes
     walled = walled < _WALLS[lighting >= _ONE_LIGHT]
     if walled and planes.any():
-        planes = paint_wall(planes, light, rng)
+        planes = backdrop(planes, rng, light)
     unfamiliar = kind == "broadband" and patterned >= _PATTERNS and not walled
     blocky = patterned < _BLOCKY and kind != "encoded"
     if lighting < _ONE_LIGHT:

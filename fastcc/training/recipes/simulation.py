@@ -14,7 +14,7 @@ from ...kernels.linearisation import convert
 from ..augment.distortion import crop, distort, paste
 from ..data.dataset import Dataset
 from .rendering import render
-from .synthetic import patchwork, still_life
+from .synthetic import backdrop, patchwork, still_life
 
 Example = tuple[np.ndarray, np.ndarray]
 
@@ -22,6 +22,8 @@ _BLENDS = 512
 # The chance of pasting in one more scene under the same light, so that none is learnt by heart.
 _COLLAGE = 0.6
 _PATTERNS = 0.06
+# The chance of a large plain surface, in a photograph and in a pattern.
+_BACKDROPS = (0.05, 0.2)
 _REFERENCE_UV = to_uv(REFERENCE_WHITE)
 _REFERENCE_TO_SRGB = np.linalg.inv(SRGB_TO_REFERENCE)
 # Daylight whites in log-chroma, reaching past the Raspberry Pi sensors on every side.
@@ -65,11 +67,7 @@ class Simulator:
         """Planes with some usable samples, and their light. `domain` is a model's domain, or "no-prior"."""
         domain = choose_kind(domain, rng)
         while True:
-            planes, light, camera = self._scene(rng)
-            if (made_up := rng.random()) < _PATTERNS:
-                planes = patchwork(light, rng)
-            elif made_up < _PATTERNS + (0.3 if domain == "broadband" else 0.01):
-                planes = still_life(rng)[0] * light.astype(np.float32)[:, None, None]
+            planes, light, camera = self._any_scene(rng, 0.3 if domain == "broadband" else 0.01)
             if domain in ("rendered", "encoded"):
                 balanced = _REFERENCE_TO_SRGB @ self._reference_balance(camera, light)
                 samples, light = render(planes, balanced, domain == "encoded", rng)
@@ -79,6 +77,24 @@ class Simulator:
                 samples, light = distort(planes, rng), np.maximum(matrix @ light, 1e-2)
             if samples.usable >= 32:
                 return samples.planes, light / np.linalg.norm(light)
+
+    def balanced(self, rng: np.random.Generator) -> np.ndarray:
+        """A scene in linear sRGB, rightly balanced."""
+        planes, light, camera = self._any_scene(rng, 0.01)
+        convert(planes, (_REFERENCE_TO_SRGB @ self._reference_balance(camera, light)).astype(np.float32))
+        return planes
+
+    def _any_scene(
+        self, rng: np.random.Generator, still_lifes: float
+    ) -> tuple[np.ndarray, np.ndarray, Camera]:
+        planes, light, camera = self._scene(rng)
+        if (made_up := rng.random()) < _PATTERNS:
+            planes = patchwork(light, rng)
+        elif made_up < _PATTERNS + still_lifes:
+            planes = still_life(rng)[0] * light.astype(np.float32)[:, None, None]
+        if rng.random() < _BACKDROPS[made_up < _PATTERNS]:
+            planes = backdrop(planes, rng, light)
+        return planes, light, camera
 
     def _scene(self, rng: np.random.Generator, collage: bool = True) -> tuple[np.ndarray, np.ndarray, Camera]:
         index = int(np.searchsorted(self._shares, rng.random()))

@@ -1,6 +1,7 @@
 """Made-up scenes of kinds that the photographs lack: test patterns, and objects on a table."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..augment.distortion import add_noise
 
@@ -57,20 +58,47 @@ def blocks(layers: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarra
     return [planes / max(planes.max(), np.float32(1e-12)), *rest]
 
 
-def paint_wall(planes: np.ndarray, light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A copy of `planes` with a strip along one edge in a single colour, which keeps some of its shading."""
-    painted = planes.copy()
-    view = painted.swapaxes(1, 2) if rng.random() < 0.6 else painted
-    wall = view[:, :: rng.choice([-1, 1])][:, : int(view.shape[1] * rng.uniform(0.2, 0.6))]
-    tint = rng.normal((1.3, 0, -0.2), 0.35) if rng.random() < 0.4 else rng.normal(0, 0.7, 3)
-    level = float(planes[1].mean())
+def backdrop(planes: np.ndarray, rng: np.random.Generator, light: ArrayLike = (1, 1, 1)) -> np.ndarray:
+    """A copy of `planes` in which paint or cloth of any one colour fills a side, or surrounds the subject."""
+    _, height, width = planes.shape
+    y, x = _Y[:height, :width] + (64 - height) / 63, _X[:height, :width] + (64 - width) / 63
+    if rng.random() < 0.55:
+        along = (y if rng.random() < 0.5 else x) * rng.choice([-1, 1])
+        covered = along > along.max() * rng.uniform(-0.3, 0.6)
+    else:
+        down, across, size = rng.uniform(-0.5, 0.5), rng.uniform(-0.5, 0.5), rng.uniform(0.45, 1) * y.max()
+        covered = np.abs(y - down) ** 3 + np.abs((x - across) * rng.uniform(0.8, 1.5)) ** 3 > size**3
+    tint, level = rng.normal(0, rng.uniform(0.4, 1.3), 3), float(planes[1].mean()) + 1e-6
     shading = (
-        level * (wall[1] / level + 0.01) ** max(0, rng.uniform(-0.25, 0.7)) * 2 ** rng.uniform(-0.5, 2.3)
+        level * (planes[1] / level + 0.01) ** max(0, rng.uniform(-0.6, 0.6)) * 2 ** rng.uniform(-0.5, 2.3)
     )
-    shading *= np.exp(rng.normal(0, 0.2) * _X[0, : wall.shape[2]])
-    wall[:] = (np.exp(tint - tint.max()) * light / light[1])[:, None, None] * shading
-    wall[:] = np.maximum(add_noise(wall, 0.01 * rng.random() ** 3, rng), 1e-6)
-    return painted / painted.max()
+    shading *= np.exp(rng.normal(0, 0.2) * x + rng.normal(0, 0.2) * y)
+    colour = (np.exp(tint - tint.max()) * light / np.asarray(light)[1]).astype(np.float32)
+    paint = add_noise(colour[:, None, None] * shading, 0.04 * level**0.5 * rng.random() ** 3, rng)
+    return np.where(covered, np.maximum(paint, np.float32(1e-6)), planes)
+
+
+def graphic(rng: np.random.Generator) -> np.ndarray:
+    """Codes (3, 64, 64) of flat shapes and speckles of text, as in a chart, a poster or a screenshot."""
+    vivid = rng.random((int(rng.integers(2, 7)), 3)) ** rng.uniform(0.3, 1.5)
+    palette = np.concatenate(
+        [vivid, np.array([[1], [rng.uniform(0, 0.2)], [rng.uniform(0.8, 1)]]).repeat(3, 1)]
+    )
+    colours = palette.astype(np.float32)[
+        rng.integers(len(palette), size=int(2 ** rng.uniform(2, 5))), :, None, None
+    ]
+    picture = colours[0] * (_shading(rng) ** 0.3 if rng.random() < 0.3 else np.ones_like(_X))
+    for colour in colours[1:]:
+        y, x, tall, wide, kind = rng.random(5).tolist()
+        down, across = (
+            np.abs(_Y + 2 * y - 1) / (0.03 + tall**2 / 2),
+            np.abs(_X + 2 * x - 1) / (0.03 + wide**2),
+        )
+        inside = (down**2 + across**2 if kind < 0.3 else np.maximum(down, across)) < 1
+        picture += (inside * rng.random((64, 64), np.float32) ** 3 if kind > 0.7 else inside) * (
+            colour - picture
+        )
+    return np.clip(picture, 0, 1)
 
 
 def still_life(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,136 @@
+"""Examples of finished pictures, with and without a mistake: real photographs and rendered sensor scenes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...balancing.correction import balance
+from ...frames.frame import Frame
+from ...light import Light
+from ...posterior import Posterior
+from ..augment.distortion import add_noise, blur
+from . import casts
+from .photographs import Photographs
+from .simulation import Simulator
+from .synthetic import backdrop, graphic
+
+_LUMA = np.array([0.2126, 0.7152, 0.0722])
+_NO_CAST = np.zeros(2)
+# The light that a sensor sees in daylight, when nothing balances it.
+_SENSOR_GREEN = np.array([0.6, 0.45])
+
+
+class Finished(NamedTuple):
+    """Codes (3, h, w) as `taken` and as `wanted`, and `gray` and `known` as in `cast_loss.Targets`."""
+
+    taken: np.ndarray
+    wanted: np.ndarray
+    gray: np.ndarray
+    known: bool = True
+
+
+class Verdicts(NamedTuple):
+    """A row a photograph: its real cast to remove (u, v, shoulder), how often to draw it, and whether
+    its colour is a mood, whose light is meant to stay."""
+
+    casts: np.ndarray
+    weights: np.ndarray
+    moods: np.ndarray
+
+
+class Studio:
+    """`shares` are those of sensor scenes and of graphics among the examples, and of mistakes among the rest."""
+
+    def __init__(
+        self,
+        simulator: Simulator,
+        photographs: Photographs,
+        verdicts: Verdicts,
+        presets: np.ndarray,
+        shares: Sequence[float],
+    ) -> None:
+        self.simulator, self.photographs, self.verdicts = simulator, photographs, verdicts
+        self._sensor, self._graphics, self._mistakes = shares
+        self._cumulative = np.cumsum(verdicts.weights) / verdicts.weights.sum()
+        self._presets = [(terms, casts.gray_under_preset(terms)) for terms in presets.reshape(-1, 9, 3)]
+        # A preset that suited its scene is no mistake.
+        self._presets = [preset for preset in self._presets if np.hypot(*preset[1]) > 0.15]
+
+    def draw(self, rng: np.random.Generator) -> Finished:
+        kind = rng.random()
+        if kind < self._graphics:
+            return Finished(picture := graphic(rng), picture, _NO_CAST, False)
+        if kind < self._graphics + self._sensor:
+            return self._sensor_scene(rng)
+        return self._photograph(self.choose(rng), rng)
+
+    def choose(self, rng: np.random.Generator) -> int:
+        return int(np.searchsorted(self._cumulative, rng.random()))
+
+    def _sensor_scene(self, rng: np.random.Generator) -> Finished:
+        scene, look = exposed(self.simulator.balanced(rng), rng), casts.random_look(rng)
+        if (kind := rng.random()) < 0.05:
+            # A machine's frame: a gamma curve on sensor values, with neither balance nor colour matrix.
+            look, uv = (
+                casts.random_look(rng, 0),
+                rng.normal(_SENSOR_GREEN, 0.12) + rng.uniform(0, 0.7) * casts.WARMER,
+            )
+            return _rendered(casts.mixed(casts.random_look(rng, 1).into, scene), look, uv, rng)
+        mistaken = kind < max(self._mistakes, 0.7)
+        return _rendered(scene, look, casts.random_mistake(rng, 0.3) if mistaken else _NO_CAST, rng)
+
+    def _photograph(self, index: int, rng: np.random.Generator) -> Finished:
+        taken = wanted = self.photographs.view(index, rng)
+        cast, mood = self.verdicts.casts[index], self.verdicts.moods[index]
+        if cast[:2].any():
+            wanted = without_cast(taken, cast)
+        if rng.random() > self._mistakes * (0 if mood else 0.5 if cast[:2].any() else 1):
+            if rng.random() < 0.04 and not cast[:2].any():
+                look = casts.random_look(rng)
+                taken = wanted = look.codes(backdrop(look.scene(taken), rng))
+            return Finished(taken, wanted, cast[:2], not mood)
+        if rng.random() < 0.2:
+            terms, gray = self._presets[rng.integers(len(self._presets))]
+            return Finished(casts.with_preset(wanted, terms), wanted, gray)
+        look = casts.random_look(rng)
+        scene = casts.with_headroom(look.scene(wanted), wanted, rng)
+        if rng.random() < 0.04:
+            scene = backdrop(scene, rng)
+        return _rendered(
+            scene * np.float32(2 ** rng.normal(-0.25, 0.45)), look, casts.random_mistake(rng, 0.12), rng
+        )
+
+
+def without_cast(codes: np.ndarray, cast: np.ndarray) -> np.ndarray:
+    """`codes` (3, h, w), corrected for a (u, v, shoulder)."""
+    u, v, shoulder = cast.tolist()
+    light = Light(Posterior(u, v, shoulder=shoulder), "srgb")
+    return balance(Frame(codes.transpose(1, 2, 0), encoding="srgb"), light).transpose(2, 0, 1)
+
+
+def exposed(scene: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Linear sRGB with a camera's saturation, noise reduction and exposure, in which white is 1."""
+    saturation = rng.uniform(0.9, 1.35)
+    scene = np.maximum(casts.mixed(saturation * np.eye(3) + (1 - saturation) * _LUMA, scene), 0)
+    if rng.random() < 0.5:
+        scene = _smoother_colour(scene, rng)
+    levels = np.sort(scene[1, ::3, ::3], axis=None)
+    typical = max(float(levels[int(0.95 * len(levels))]), 2.5 * float(levels.mean()), 1e-4)
+    return scene * np.float32(2 ** rng.uniform(-2.3, 0.3) / typical)
+
+
+def _smoother_colour(scene: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    soft = blur(scene, rng)
+    sharp = scene[1, : soft.shape[1], : soft.shape[2]]
+    return soft * (sharp / (soft[1] + np.float32(1e-6))) if rng.random() < 0.6 else soft
+
+
+def _rendered(scene: np.ndarray, look: casts.Look, uv: np.ndarray, rng: np.random.Generator) -> Finished:
+    taken, wanted = look.codes(look.lit(scene, uv)), look.codes(scene)
+    if (flaw := rng.random()) < 0.08:
+        black = np.float32(rng.uniform(0.01, 0.08))
+        taken, wanted = black + (1 - black) * taken, black + (1 - black) * wanted
+    elif flaw < 0.5:
+        taken = np.clip(add_noise(taken, rng.uniform(0, 0.012), rng), 0, 1)
+    return Finished(taken, wanted, casts.gray_under(look, uv) if uv.any() else _NO_CAST)
