@@ -11,6 +11,8 @@ from .compilation import inline, kernel
 OFFSET_UNIT = 0.2
 # A head also sees 1, the mean (u, v), and how many cells are usable.
 CONTEXT = 4
+# A variance in log-chroma, summed over both axes, at which a cast is halved: about 25° of error.
+_HOPELESS = 1.2
 
 
 @kernel
@@ -40,3 +42,21 @@ def beliefs(outputs: np.ndarray, totals: np.ndarray, unit: float) -> np.ndarray:
             posteriors[i, axis] = totals[i, axis] + OFFSET_UNIT * _within(outputs[i, axis], 20.0)
         posteriors[i, 2], posteriors[i, 3], posteriors[i, 4] = a * a, a * b, b * b + c * c
     return posteriors
+
+
+@inline
+def _logistic(value: float) -> float:
+    return 1 / (1 + math.exp(-_within(value, 12.0)))
+
+
+@kernel
+def judge_casts(outputs: np.ndarray, posteriors: np.ndarray) -> None:
+    """Finish `beliefs` about rendered pictures, whose `outputs` end with the logits of shoulder and mistake.
+
+    A cast counts as far as it is a mistake, and fades once the doubt about it is as large as most casts.
+    """
+    for i in range(len(outputs)):
+        doubt = (posteriors[i, 2] + posteriors[i, 4]) / _HOPELESS
+        share = _logistic(outputs[i, 6]) / (1 + doubt * doubt * doubt)
+        posteriors[i, 0], posteriors[i, 1] = share * posteriors[i, 0], share * posteriors[i, 1]
+        posteriors[i, 5] = _logistic(outputs[i, 5])

@@ -125,3 +125,10 @@ def convert(planes: np.ndarray, matrix: np.ndarray) -> None:
     for channel in range(3):
         for i in range(size):
             flat[channel, i] *= scale
+
+
+@kernel
+def decode_values(codes: np.ndarray, curve: tuple) -> None:
+    """Turn flat `codes` from 0 to 1 into linear light, in place. `curve` is as for `decode`."""
+    for i in range(len(codes)):
+        codes[i] = decode(codes[i], curve)

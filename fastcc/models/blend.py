@@ -8,7 +8,7 @@ from ..errors import FastccError
 from ..frames.frame import Shot
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
-from .storage import kind_of, rebuild
+from .storage import arrays_of, members_of
 
 
 class Blend(Estimator):
@@ -18,6 +18,7 @@ class Blend(Estimator):
 
     def __init__(self, members: Sequence[Estimator], weights: Sequence[float] | np.ndarray) -> None:
         self.members, self.weights = members, np.array(weights, np.float32)
+        self.mapped = members[0].mapped
 
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
         return Posterior._make(
@@ -31,14 +32,11 @@ class Blend(Estimator):
         return self.members[0].locate_cells(planes, overall)
 
     def arrays(self) -> Arrays:
-        arrays = {"kinds": np.array([kind_of(member) for member in self.members]), "weights": self.weights}
-        for index, member in enumerate(self.members):
-            arrays |= {f"{index}/{name}": array for name, array in member.arrays().items()}
-        return arrays
+        return {"weights": self.weights, **arrays_of(self.members)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Blend":
-        members = [rebuild(str(kind), f"{index}/", arrays) for index, kind in enumerate(arrays["kinds"])]
+        members = members_of(arrays)
         weights = checked(arrays, "weights", len(members))
         if weights.min() < 0 or abs(weights.sum() - 1) > 1e-3:
             raise FastccError(f"a blend's weights should be shares of 1, not {weights.tolist()}")

@@ -3,7 +3,6 @@
 For rendered pictures the head answers two questions: what is the cast, and is it a mistake?
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,10 +11,11 @@ import numpy as np
 from ..errors import FastccError
 from ..frames.frame import Shot
 from ..kernels.cells import FEATURES
+from ..kernels.heads import CONTEXT, beliefs, fill_contexts, judge_casts
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
 from .layers import FORWARD, Operations
-from .pixel_net import CELL, CONTEXT, SPREAD_UNIT, belief, context, describe
+from .pixel_net import CELL, SPREAD_UNIT, describe_many
 from .trunk import Decoder, Encoder, Shapes, checked_layers
 
 # Cells a side. Smaller planes are padded with unusable samples.
@@ -24,6 +24,8 @@ SIDE = 16
 INPUTS = FEATURES + 2
 # The light and its spread; then, for rendered pictures, the logits of the shoulder and of a mistake.
 SENSOR_OUTPUTS, RENDERED_OUTPUTS = 5, 7
+# Pictures whose activations fit in the second-level cache.
+_CHUNK = 8
 
 
 class Head(NamedTuple):
@@ -59,6 +61,13 @@ class Network(NamedTuple):
         basis = features[:, :3] / np.add.reduce(usable, axis=2, keepdims=True)
         return do.join(contexts, do.pool(active, basis), do.average(scales[2]))
 
+    def summarise_many(self, features: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        """`summarise`, for any number of pictures."""
+        if len(features) <= _CHUNK:
+            return self.summarise(FORWARD, features, contexts)
+        parts = (slice(first, first + _CHUNK) for first in range(0, len(features), _CHUNK))
+        return np.concatenate([self.summarise(FORWARD, features[part], contexts[part]) for part in parts])
+
 
 def fitted(planes: np.ndarray, side: int = SIDE * CELL) -> np.ndarray:
     """Planes (..., 3, h, w) thinned or padded to `side` samples each way."""
@@ -80,55 +89,37 @@ def mirrored(features: np.ndarray) -> np.ndarray:
     return features.reshape(len(features), -1, SIDE)[..., ::-1].reshape(features.shape)
 
 
-def logistic(value: float) -> float:
-    return 0.5 + 0.5 * math.tanh(value / 2)
-
-
 class ContextNet(Estimator):
-    """`doubt` is as for `PixelNet`. With `mirrors`, each picture is seen both ways round."""
+    """`doubt` is as for `PixelNet`."""
 
     kind = "context-net"
+    mapped = True
 
-    def __init__(self, network: Network, doubt: float = 1.0, mirrors: bool = False) -> None:
-        self.network, self.doubt, self.mirrors = network, doubt, mirrors
+    def __init__(self, network: Network, doubt: float = 1.0) -> None:
+        self.network, self.doubt = network, doubt
 
-    def summarise(self, planes: np.ndarray) -> tuple[np.ndarray, float, float]:
-        """The head's inputs, with a row for each view, and the picture's mean u and v."""
-        features, u, v, usable = describe(fitted(planes))
-        contexts = np.array([context(u, v, usable)], np.float32)
-        return self._summaries(features[None], contexts), u, v
-
-    def conclude(self, summary: np.ndarray, u: float, v: float) -> Posterior:
-        outputs = self.network.head.forward(FORWARD, summary)
-        return self._belief(u, v, (outputs.mean(axis=0) if self.mirrors else outputs[0]).tolist())
+    def summarise(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The head's inputs (N, inputs) for `planes` (N, 3, h, w), and the totals of `describe_many`."""
+        features, totals = describe_many(fitted(planes))
+        contexts = np.empty((len(planes), CONTEXT), np.float32)
+        fill_contexts(totals, contexts)
+        return self.network.summarise_many(features, contexts), totals
 
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
-        return self.conclude(*self.summarise(planes))
+        return Posterior(*self.locate_many(planes[None], (shot,)).tolist()[0])
 
     def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray:
-        described = [describe(each) for each in fitted(planes)]
-        contexts = np.array([context(*rest) for _, *rest in described], np.float32)
-        summaries = self._summaries(np.array([features for features, *_ in described]), contexts)
-        outputs = self.network.head.forward(FORWARD, summaries).reshape(1 + self.mirrors, len(planes), -1)
-        rows = zip(described, outputs.mean(axis=0).tolist(), strict=True)
-        return np.array([self._belief(u, v, row) for (_, u, v, _), row in rows])
-
-    def _summaries(self, features: np.ndarray, contexts: np.ndarray) -> np.ndarray:
-        if self.mirrors:
-            features, contexts = np.concatenate([features, mirrored(features)]), np.tile(contexts, (2, 1))
-        return self.network.summarise(FORWARD, features, contexts)
-
-    def _belief(self, u: float, v: float, outputs: list[float]) -> Posterior:
-        cast = belief(u, v, outputs[:SENSOR_OUTPUTS], SPREAD_UNIT * self.doubt)
-        if len(outputs) == SENSOR_OUTPUTS:
-            return cast
-        shoulder, mistake = map(logistic, outputs[SENSOR_OUTPUTS:])
-        return Posterior(mistake * cast.u, mistake * cast.v, cast.uu, cast.uv, cast.vv, shoulder)
+        summaries, totals = self.summarise(planes)
+        outputs = self.network.head.forward(FORWARD, summaries)
+        posteriors = beliefs(outputs, totals, SPREAD_UNIT * self.doubt)
+        if outputs.shape[1] == RENDERED_OUTPUTS:
+            judge_casts(outputs, posteriors)
+        return posteriors
 
     def arrays(self) -> Arrays:
         encoder, decoder, head = self.network
         layers = encoder._asdict() | (decoder._asdict() if decoder else {}) | head._asdict()
-        return layers | {"doubt": np.array(self.doubt), "mirrors": np.array(self.mirrors)}
+        return layers | {"doubt": np.array(self.doubt)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "ContextNet":
@@ -138,7 +129,5 @@ class ContextNet(Estimator):
         doubt = float(checked(arrays, "doubt"))
         if outputs not in (SENSOR_OUTPUTS, RENDERED_OUTPUTS) or not 0.01 < doubt < 100:
             raise FastccError(f"a context network cannot have {outputs} outputs and a doubt of {doubt}")
-        head = Head(
-            *checked_layers(arrays, Head._fields, Head.shapes(*encoder.to_middle.shape, units, outputs))
-        )
-        return cls(Network(encoder, decoder, head), doubt, bool(checked(arrays, "mirrors")))
+        shapes = Head.shapes(*encoder.to_middle.shape, units, outputs)
+        return cls(Network(encoder, decoder, Head(*checked_layers(arrays, Head._fields, shapes))), doubt)

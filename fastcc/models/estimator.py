@@ -22,6 +22,8 @@ class Estimator(ABC):
 
     # The name that model files know this class by.
     kind: ClassVar[str]
+    # Whether its maps come from the bundled map network. Otherwise it is run on each window.
+    mapped = False
 
     @abstractmethod
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:

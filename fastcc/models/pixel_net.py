@@ -78,13 +78,6 @@ def pool(active: np.ndarray, features: np.ndarray, usable: np.ndarray | float, o
     np.maximum.reduceat(rows, _row_starts(units, cells), -1, None, out[..., 3, :].view(bits))
 
 
-def belief(u: float, v: float, outputs: list[float], unit: float) -> Posterior:
-    """`beliefs` for one picture."""
-    return Posterior(
-        *beliefs(np.array([outputs], np.float32), np.array([(u, v)], np.float32), unit)[0].tolist()
-    )
-
-
 class PixelNet(Estimator):
     """`doubt` multiplies the spread, since the head learns it on the scenes that it was trained on."""
 
@@ -111,8 +104,10 @@ class PixelNet(Estimator):
         return Posterior(*self.locate_many(planes[None], (shot,)).tolist()[0])
 
     def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray:
+        return self.conclude(*self.summarise(planes))
+
+    def conclude(self, summaries: np.ndarray, totals: np.ndarray) -> np.ndarray:
         _, _, hidden, deeper, output = self.layers
-        summaries, totals = self.summarise(planes)
         outputs = FORWARD.rectify(FORWARD.rectify(summaries.dot(hidden.T)).dot(deeper.T)).dot(output.T)
         return beliefs(outputs, totals, SPREAD_UNIT * self.doubt)
 

@@ -33,7 +33,12 @@ def _minkowski(order: int, power: float, variance: float) -> Method:
 
 
 REGISTRY = {
-    "default": Method(("pixel-net", "blend"), "recipes.pixel_recipe", "network.adaptation", adapts=True),
+    "default": Method(
+        ("pixel-net", "context-net", "either", "blend"),
+        "recipes.pixel_recipe",
+        "network.adaptation",
+        adapts=True,
+    ),
     "no-prior": Method(("pixel-net",), "recipes.pixel_recipe"),
     "ffcc": Method(("ffcc",), "recipes.ffcc_recipe", "ffcc.photographs"),
     "iffcc": Method(("ffcc",), "recipes.ffcc_recipe", "ffcc.windows"),

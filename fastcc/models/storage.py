@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -107,6 +108,18 @@ def rebuild(kind: str, prefix: str, arrays: Arrays) -> Estimator:
     """The estimator whose arrays' names start with `prefix`."""
     own = {key.removeprefix(prefix): array for key, array in arrays.items() if key.startswith(prefix)}
     return class_of(kind).from_arrays(own)
+
+
+def arrays_of(members: Sequence[Estimator]) -> dict[str, np.ndarray]:
+    """For an estimator that holds others."""
+    arrays = {"kinds": np.array([kind_of(member) for member in members])}
+    for index, member in enumerate(members):
+        arrays |= {f"{index}/{name}": array for name, array in member.arrays().items()}
+    return arrays
+
+
+def members_of(arrays: Arrays) -> list[Estimator]:
+    return [rebuild(str(kind), f"{index}/", arrays) for index, kind in enumerate(arrays["kinds"])]
 
 
 def class_of(kind: str) -> type[Estimator]:

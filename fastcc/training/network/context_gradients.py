@@ -34,11 +34,7 @@ def random_network(
 
 
 def outputs_of(network: Network, features: np.ndarray, contexts: np.ndarray) -> np.ndarray:
-    parts = [slice(first, first + 16) for first in range(0, len(features), 16)]
-    summaries = [
-        network.summarise(FORWARD, features[part].astype(contexts.dtype), contexts[part]) for part in parts
-    ]
-    return network.head.forward(FORWARD, np.concatenate(summaries))
+    return network.head.forward(FORWARD, network.summarise_many(features, contexts))
 
 
 def gradients(

@@ -65,7 +65,7 @@ def random_mistake(rng: np.random.Generator, unusual: float) -> np.ndarray:
 
 
 def with_headroom(scene: np.ndarray, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Brighten what is nearly white. It was brighter than the picture can say, and stays blown under a cast."""
+    """Brighten what is nearly white. It was brighter than a picture can say, so a cast leaves it blown."""
     whiteness = np.maximum(np.minimum(np.minimum(codes[0], codes[1]), codes[2]) - np.float32(0.92), 0)
     return scene * (1 + np.float32(rng.uniform(0, 900)) * whiteness * whiteness)
 

@@ -87,7 +87,7 @@ def learn(
 
 
 def presumed(photographs: Photographs) -> Verdicts:
-    """For the first network: photographs by daylight, and faces, are taken to be balanced. No others count."""
+    """For the first network, only faces and sets taken mostly by daylight count, as balanced."""
     trusted = photographs.of("flickr8k", "flowers", "intel-scenes", "fairface", "cid22", "clic-kodak")
     return Verdicts(np.zeros((len(trusted), 3)), trusted.astype(float), np.zeros(len(trusted), bool))
 

@@ -40,7 +40,7 @@ class Verdicts(NamedTuple):
 
 
 class Studio:
-    """`shares` are those of sensor scenes and of graphics among the examples, and of mistakes among the rest."""
+    """`shares` are those of sensor scenes and of graphics, and of mistakes among the photographs."""
 
     def __init__(
         self,
@@ -77,7 +77,9 @@ class Studio:
                 rng.normal(_SENSOR_GREEN, 0.12) + rng.uniform(0, 0.7) * casts.WARMER,
             )
             return _rendered(casts.mixed(casts.random_look(rng, 1).into, scene), look, uv, rng)
-        mistaken = kind < max(self._mistakes, 0.7)
+        if kind < 0.22:
+            return _filtered(look.codes(scene), casts.random_mistake(rng, 0.7), rng)
+        mistaken = kind < max(self._mistakes, 0.75)
         return _rendered(scene, look, casts.random_mistake(rng, 0.3) if mistaken else _NO_CAST, rng)
 
     def _photograph(self, index: int, rng: np.random.Generator) -> Finished:
@@ -90,7 +92,9 @@ class Studio:
                 look = casts.random_look(rng)
                 taken = wanted = look.codes(backdrop(look.scene(taken), rng))
             return Finished(taken, wanted, cast[:2], not mood)
-        if rng.random() < 0.2:
+        if (kind := rng.random()) < 0.07:
+            return _filtered(wanted, casts.random_mistake(rng, 0.4), rng)
+        if kind < 0.27:
             terms, gray = self._presets[rng.integers(len(self._presets))]
             return Finished(casts.with_preset(wanted, terms), wanted, gray)
         look = casts.random_look(rng)
@@ -117,13 +121,20 @@ def exposed(scene: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         scene = _smoother_colour(scene, rng)
     levels = np.sort(scene[1, ::3, ::3], axis=None)
     typical = max(float(levels[int(0.95 * len(levels))]), 2.5 * float(levels.mean()), 1e-4)
-    return scene * np.float32(2 ** rng.uniform(-2.3, 0.3) / typical)
+    return scene * np.float32(2 ** rng.uniform(-2.9, -0.1) / typical)
 
 
 def _smoother_colour(scene: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     soft = blur(scene, rng)
     sharp = scene[1, : soft.shape[1], : soft.shape[2]]
     return soft * (sharp / (soft[1] + np.float32(1e-6))) if rng.random() < 0.6 else soft
+
+
+def _filtered(codes: np.ndarray, uv: np.ndarray, rng: np.random.Generator) -> Finished:
+    """A cast put on after rendering, as by an editor, a screen or a scanner. It tints the highlights too."""
+    look = casts.random_look(rng, 0)
+    dimming = np.exp(min(0, *uv) * min(1, rng.uniform(0, 2)))
+    return _rendered(look.scene(codes) * np.float32(dimming), look, uv, rng)
 
 
 def _rendered(scene: np.ndarray, look: casts.Look, uv: np.ndarray, rng: np.random.Generator) -> Finished:

@@ -15,11 +15,16 @@ from ...models.pixel_net import CONTEXT, OFFSET_UNIT, Layers
 from ..network import context_gradients, pixel_gradients
 from ..network.descent import descend
 from ..network.pixel_gradients import Examples
+from .school import School
 from .simulation import Simulator
 
 DOMAINS = ("camera", "calibrated")
 _CALIBRATED_SHARE = 0.4
 _RATE = 0.012
+_EXAMPLES = 220_000
+# On an unseen set, wider teachers and longer training gained nothing, while more teachers did.
+_TEACHERS, _TEACHER_WIDTHS, _TEACHER_STEPS = 4, (32, 48, 64, 128), 3000
+_STUDENT_WIDTHS, _STUDENT_STEPS = (32, 128), 10_000
 # A student aims this far from the true light towards its teachers' answer.
 _TEACHERS_SHARE = 0.75
 
@@ -71,36 +76,76 @@ def for_domain(network: Network, domain: str) -> Network:
     return network._replace(head=network.head._replace(hidden=hidden))
 
 
-def take_lessons(bank: Bank, teachers: Sequence[Network]) -> None:
-    """Move the bank's targets towards the teachers' mean answer."""
+def taught(bank: Bank, teachers: Sequence[Network]) -> np.ndarray:
+    """The teachers' mean uv for each example."""
     examples, contexts = bank.examples, bank.contexts(slice(None))
-    outputs = np.mean(
-        [context_gradients.outputs_of(each, examples.features, contexts) for each in teachers], axis=0
-    )
-    taught = to_rgb(examples.means + OFFSET_UNIT * outputs[:, :2])
-    targets = _TEACHERS_SHARE * taught + (1 - _TEACHERS_SHARE) * examples.lights
+    outputs = [context_gradients.outputs_of(each, examples.features, contexts) for each in teachers]
+    return examples.means + OFFSET_UNIT * np.mean(outputs, axis=0)[:, :2]
+
+
+def take_lessons(examples: Examples, answers: np.ndarray) -> None:
+    """Move the targets towards teachers' `answers`, in uv."""
+    targets = _TEACHERS_SHARE * to_rgb(answers) + (1 - _TEACHERS_SHARE) * examples.lights
     examples.targets[:] = targets / np.linalg.norm(targets, axis=1, keepdims=True)
 
 
 def student(
-    bank: Bank,
-    chosen: np.ndarray,
-    start: Layers,
-    steps: int,
-    rng: np.random.Generator,
-    rate: float = _RATE,
-    prior: bool = True,
+    bank: Bank, chosen: np.ndarray, start: Layers, steps: int, rng: np.random.Generator, rate: float = _RATE
 ) -> Layers:
-    """Learn the `chosen` examples. Without `prior` the mean colour is hidden, so every light is as likely."""
+    """Learn the `chosen` examples."""
     layers, rows = Layers(*(array.copy() for array in start)), np.flatnonzero(chosen)
 
     def gradients(indices: np.ndarray) -> tuple[float, Layers]:
-        examples = bank.examples.take(rows[indices])
-        examples.contexts[:, 1:3] *= prior
-        return pixel_gradients.gradients(
-            layers, examples._replace(features=examples.features.astype(np.float32))
-        )
+        return pixel_gradients.gradients(layers, _widened(bank.examples.take(rows[indices])))
 
     descend(layers, gradients, len(rows), steps, rng, rate, chunk=128)
-    layers.hidden[:, 1:3] *= prior
     return layers
+
+
+class SensorSchool(School):
+    @functools.cached_property
+    def _bank(self) -> Bank:
+        return draw_bank(self.simulator, _EXAMPLES, self.rng("sensor examples"))
+
+    def teachers(self) -> list[Network]:
+        return [
+            self.stage(f"teacher-{n}", lambda rng: teacher(self._bank, _TEACHER_WIDTHS, _TEACHER_STEPS, rng))
+            for n in range(_TEACHERS)
+        ]
+
+    def students(self) -> dict[str, Layers]:
+        """By domain."""
+
+        def work(rng: np.random.Generator) -> dict[str, Layers]:
+            bank, start = self._bank, pixel_gradients.initial_layers(*_STUDENT_WIDTHS, rng)
+            take_lessons(bank.examples, taught(bank, self.teachers()))
+            camera = student(bank, ~bank.calibrated, start, _STUDENT_STEPS, rng)
+            calibrated = student(bank, bank.calibrated, camera, _STUDENT_STEPS // 2, rng, _RATE / 2)
+            return {"camera": camera, "calibrated": calibrated}
+
+        return self.stage("students", work)
+
+    def unbiased(self) -> Layers:
+        """The network of `no-prior`, taught by three of its own size. The mean colour is hidden from all."""
+
+        def work(rng: np.random.Generator) -> Layers:
+            bank = draw_bank(self.simulator, _EXAMPLES // 2, rng, "no-prior")
+            examples = bank.examples
+            examples.contexts[:, 1:3] = 0
+            starts = [pixel_gradients.initial_layers(*_STUDENT_WIDTHS, rng) for _ in range(3)]
+            teachers = [student(bank, ~bank.calibrated, start, _TEACHER_STEPS, rng) for start in starts]
+            parts = (examples.take(slice(first, first + 256)) for first in range(0, len(examples.means), 256))
+            answers = [
+                np.mean([pixel_gradients.predict(each, _widened(part)) for each in teachers], 0)
+                for part in parts
+            ]
+            take_lessons(examples, np.concatenate(answers))
+            layers = student(bank, ~bank.calibrated, teachers[0], _STUDENT_STEPS // 2, rng, _RATE / 2)
+            layers.hidden[:, 1:3] = 0
+            return layers
+
+        return self.stage("no-prior", work)
+
+
+def _widened(examples: Examples) -> Examples:
+    return examples._replace(features=examples.features.astype(np.float32))
