@@ -129,5 +129,6 @@ class ContextNet(Estimator):
         doubt = float(checked(arrays, "doubt"))
         if outputs not in (SENSOR_OUTPUTS, RENDERED_OUTPUTS) or not 0.01 < doubt < 100:
             raise FastccError(f"a context network cannot have {outputs} outputs and a doubt of {doubt}")
-        shapes = Head.shapes(*encoder.to_middle.shape, units, outputs)
+        fine, middle = encoder.to_middle.shape
+        shapes = Head.shapes(fine, middle, units, outputs)
         return cls(Network(encoder, decoder, Head(*checked_layers(arrays, Head._fields, shapes))), doubt)
