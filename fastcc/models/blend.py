@@ -28,9 +28,6 @@ class Blend(Estimator):
     def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray:
         return np.tensordot(self.weights, [member.locate_many(planes, shots) for member in self.members], 1)
 
-    def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:
-        return self.members[0].locate_cells(planes, overall)
-
     def arrays(self) -> Arrays:
         return {"weights": self.weights, **arrays_of(self.members)}
 

@@ -51,13 +51,6 @@ class Estimator(ABC):
                     posteriors[i, j] = self.locate(window / brightest, shot)[:5]
         return posteriors
 
-    def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:
-        """From a method that needs no windows: an even (2, rows, columns) grid of uv, NaN where unknown.
-
-        `overall` is what `locate` made of the same planes.
-        """
-        return None
-
     def arrays(self) -> Arrays:
         """Everything needed to rebuild it, as numeric or string arrays."""
         raise NotImplementedError

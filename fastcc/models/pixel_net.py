@@ -14,7 +14,6 @@ from ..kernels.heads import OFFSET_UNIT as OFFSET_UNIT
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
 from .layers import FORWARD, SOFTENING, rectified
-from .local_net import LocalNet, local_inputs
 
 CELL = 4
 # The head gives the spread about its light in this unit of log-chroma.
@@ -79,12 +78,15 @@ def pool(active: np.ndarray, features: np.ndarray, usable: np.ndarray | float, o
 
 
 class PixelNet(Estimator):
-    """`doubt` multiplies the spread, since the head learns it on the scenes that it was trained on."""
+    """`doubt` multiplies the spread, since the head learns it on the scenes that it was trained on.
+
+    It cannot see a tone curve, so `shoulder` is the one that it assumes.
+    """
 
     kind = "pixel-net"
 
-    def __init__(self, layers: Layers, local: LocalNet | None = None, doubt: float = 1.0) -> None:
-        self.layers, self.local, self.doubt = layers, local, doubt
+    def __init__(self, layers: Layers, mapped: bool = True, doubt: float = 1.0, shoulder: float = 0.0) -> None:
+        self.layers, self.mapped, self.doubt, self.shoulder = layers, mapped, doubt, shoulder
 
     def summarise(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The head's inputs (N, inputs) for `planes` (N, 3, h, w), and the totals of `describe_many`."""
@@ -109,20 +111,14 @@ class PixelNet(Estimator):
     def conclude(self, summaries: np.ndarray, totals: np.ndarray) -> np.ndarray:
         _, _, hidden, deeper, output = self.layers
         outputs = FORWARD.rectify(FORWARD.rectify(summaries.dot(hidden.T)).dot(deeper.T)).dot(output.T)
-        return beliefs(outputs, totals, SPREAD_UNIT * self.doubt)
-
-    def locate_cells(self, planes: np.ndarray, overall: Posterior) -> np.ndarray | None:
-        if self.local is None:
-            return None
-        features, u, v, _ = describe(planes)
-        rows = -(-planes.shape[1] // CELL)
-        offsets, _ = self.local.forward(local_inputs(features, rows, (u, v), overall[:2])[None], rows)
-        lights = np.clip(offsets[0], -3, 3) + np.array(overall[:2], np.float32)[:, None]
-        return np.where(features[0], lights, np.nan).reshape(2, rows, -1)
+        posteriors = beliefs(outputs, totals, SPREAD_UNIT * self.doubt)
+        if self.shoulder:
+            posteriors[:, 5] = self.shoulder
+        return posteriors
 
     def arrays(self) -> Arrays:
-        local = {} if self.local is None else self.local._asdict()
-        return {**self.layers._asdict(), **local, "doubt": np.array(self.doubt)}
+        settings = {"mapped": self.mapped, "doubt": self.doubt, "shoulder": self.shoulder}
+        return self.layers._asdict() | {name: np.array(value) for name, value in settings.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "PixelNet":
@@ -131,7 +127,7 @@ class PixelNet(Estimator):
         hidden = checked(arrays, "hidden", None, CONTEXT + 4 * len(second))
         deeper = checked(arrays, "deeper", None, len(hidden))
         layers = Layers(first, second, hidden, deeper, checked(arrays, "output", 5, len(deeper)))
-        doubt = float(checked(arrays, "doubt"))
-        if not 0.01 < doubt < 100:
-            raise FastccError(f"doubt should be near 1, not {doubt}")
-        return cls(layers, LocalNet.from_arrays(arrays) if "entry" in arrays else None, doubt)
+        doubt, shoulder = float(checked(arrays, "doubt")), float(checked(arrays, "shoulder"))
+        if not (0.01 < doubt < 100 and 0 <= shoulder <= 1):
+            raise FastccError(f"doubt should be near 1 and shoulder from 0 to 1, not {doubt} and {shoulder}")
+        return cls(layers, bool(checked(arrays, "mapped")), doubt, shoulder)

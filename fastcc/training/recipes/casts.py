@@ -41,6 +41,12 @@ class Look(NamedTuple):
         """The scene under a light of log-chroma `uv`, in the camera's colours."""
         return mixed(self.back * np.exp([-uv[0], 0, -uv[1]]) @ self.into, scene)
 
+    def mid_grays(self, lights: np.ndarray) -> np.ndarray:
+        """The codes of a mid gray under `lights` (3, h, w), which are in the camera's colours."""
+        scene = mixed(self.back, lights)
+        level = self.scene(np.full((3, 1), _MID_GRAY))[1, 0]
+        return self.codes(scene * (level / np.maximum(scene[1], scene.max(axis=0) / 4)))
+
 
 def mixed(matrix: np.ndarray, planes: np.ndarray) -> np.ndarray:
     return (matrix.astype(np.float32) @ planes.reshape(len(planes), -1)).reshape(-1, *planes.shape[1:])
@@ -60,7 +66,7 @@ def random_mistake(rng: np.random.Generator, unusual: float) -> np.ndarray:
     if rng.random() < unusual:
         turn, size = rng.uniform(0, 2 * np.pi), rng.uniform(0.12, 0.75) * (2 if rng.random() < 0.12 else 1)
         return size * np.array([np.cos(turn), np.sin(turn)])
-    warmth = (0.1 + 1.15 * rng.random() ** 1.5) * (1 if rng.random() < 0.58 else -1)
+    warmth = (0.1 + rng.random() ** 1.3) * (1.25 if rng.random() < 0.58 else -1.1)
     return warmth * WARMER * np.exp(rng.normal(0, 0.12, 2)) + rng.normal(0.01, 0.05) * GREENER
 
 

@@ -18,7 +18,7 @@ from ..augment.distortion import resample
 from ..network import context_gradients
 from ..network.cast_loss import Targets, cast_loss, casts_of
 from ..network.descent import descend
-from .finished_scenes import Studio, Verdicts
+from .finished_scenes import Studio, Verdicts, sampled
 from .photographs import Photographs
 
 _RATE = 0.012
@@ -41,11 +41,6 @@ class Bank(NamedTuple):
     def take(self, indices: np.ndarray | slice) -> "Bank":
         targets = Targets(*(column[indices] for column in self.targets))
         return Bank(self.features[indices].astype(np.float32), self.contexts[indices], targets)
-
-
-def sampled(codes: np.ndarray, encoding: str | None = "srgb") -> Samples:
-    """As an 8-bit picture would be or, with no encoding, its values as floats."""
-    return resample(np.rint(codes * np.float32(255)), encoding, 255 if encoding else None)
 
 
 def draw_bank(studio: Studio, count: int, rng: np.random.Generator) -> Bank:

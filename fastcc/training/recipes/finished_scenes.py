@@ -7,9 +7,10 @@ import numpy as np
 
 from ...balancing.correction import balance
 from ...frames.frame import Frame
+from ...frames.sampling import Samples
 from ...light import Light
 from ...posterior import Posterior
-from ..augment.distortion import add_noise, blur
+from ..augment.distortion import add_noise, blur, resample
 from . import casts
 from .photographs import Photographs
 from .simulation import Simulator
@@ -104,6 +105,11 @@ class Studio:
         return _rendered(
             scene * np.float32(2 ** rng.normal(-0.25, 0.45)), look, casts.random_mistake(rng, 0.12), rng
         )
+
+
+def sampled(codes: np.ndarray, encoding: str | None = "srgb") -> Samples:
+    """As an 8-bit picture would be or, with no encoding, its values as floats."""
+    return resample(np.rint(codes * np.float32(255)), encoding, 255 if encoding else None)
 
 
 def without_cast(codes: np.ndarray, cast: np.ndarray) -> np.ndarray:
