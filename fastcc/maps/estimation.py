@@ -7,15 +7,16 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..colour.spaces import convert_uv
+from ..colour.spaces import SRGB_GAMMA, convert_uv
 from ..estimation import light_of, locate
-from ..frames.frame import Frame, Image
+from ..frames.frame import Frame, Image, is_rendered
 from ..frames.sampling import Samples, sample
 from ..kernels.linearisation import convert
 from ..models import ModelLike, load_model
+from ..models.either import decoded
+from ..models.map_net import bundled_map_net
 from ..models.model import Route
 from ..posterior import UNKNOWN, Posterior, transform
-from .cell_maps import refine_cells
 from .field import Field
 from .smoothing import fill_holes, guided_filter, resize
 from .windows import Plan, Windows, lay_windows, plan_windows
@@ -26,6 +27,8 @@ _WINDOW_SIDE = 16
 _MANY_SAMPLES = 1024**2
 # A window with less of itself usable than this takes its light from its neighbours.
 _LEAST_USABLE = 0.1
+# A mean departure in log-chroma that nobody could see. Up to twice this the map fades in, so video is steady.
+_RIPPLE = 0.005
 
 
 def estimate_map(
@@ -52,11 +55,14 @@ def estimate_map(
     samples = read(None)
     posterior = locate(samples, route, frame.shot)
     overall = light_of(posterior, encoding, frame, model)
-    return Field(light_map(frame, route, samples, posterior, read, plan), overall, frame.height, frame.width)
+    return Field(
+        light_map(frame, encoding, route, samples, posterior, read, plan), overall, frame.height, frame.width
+    )
 
 
 def light_map(
     frame: Frame,
+    encoding: str | None,
     route: Route,
     samples: Samples,
     overall: Posterior | None,
@@ -69,11 +75,9 @@ def light_map(
     if plan.down * plan.across == 1 or overall is None or samples.flat:
         return flat
     own = overall if into is None else transform(overall, into)
-    cells = estimator.locate_cells(samples.planes, own)
-    if cells is not None:
-        cells = refine_cells(cells, own, estimator, samples.planes, frame.shot)
-        if cells is None:
-            return flat
+    cells = None
+    if estimator.mapped and (cells := _cells(samples.planes, own, encoding)) is None:
+        return flat
 
     fine = read(_grid(frame, plan.window))
     planes = fine.planes
@@ -97,6 +101,26 @@ def light_map(
         tile = max(2, min(rows.size, columns.size) // 4)
     guided_filter(planes, uv, tile)
     return uv if back is None else np.ascontiguousarray(convert_uv(uv, back), np.float32)
+
+
+def _cells(planes: np.ndarray, overall: Posterior, encoding: str | None) -> np.ndarray | None:
+    """The map network's light for each cell, or None if it sees one light."""
+    # An undeclared array has a shoulder if it holds a finished picture's own values.
+    coded = encoding is None and overall.shoulder > 0
+    scale = SRGB_GAMMA if coded else 1
+    linear = Posterior(scale * overall.u, scale * overall.v)
+    offsets = bundled_map_net().offsets(
+        decoded(planes) if coded else planes, linear, coded or is_rendered(encoding)
+    )
+    known = np.isfinite(offsets[0])
+    offsets = fill_holes(offsets, known)
+    ripple = float(np.abs(offsets).mean())
+    if ripple <= _RIPPLE:
+        return None
+    return (
+        np.array(overall[:2], np.float32)[:, None, None]
+        + np.float32(min(1, ripple / _RIPPLE - 1) / scale) * offsets
+    )
 
 
 def _grid(frame: Frame, window: int) -> tuple[int, int]:

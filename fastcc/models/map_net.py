@@ -55,7 +55,9 @@ class MapNet(NamedTuple):
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "MapNet":
         encoder = Encoder.from_arrays(arrays, INPUTS)
-        return cls(encoder, Decoder.from_arrays(arrays, encoder), checked(arrays, "exit", len(encoder.second), 2))
+        return cls(
+            encoder, Decoder.from_arrays(arrays, encoder), checked(arrays, "exit", len(encoder.second), 2)
+        )
 
 
 @functools.cache

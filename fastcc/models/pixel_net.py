@@ -85,7 +85,9 @@ class PixelNet(Estimator):
 
     kind = "pixel-net"
 
-    def __init__(self, layers: Layers, mapped: bool = True, doubt: float = 1.0, shoulder: float = 0.0) -> None:
+    def __init__(
+        self, layers: Layers, mapped: bool = True, doubt: float = 1.0, shoulder: float = 0.0
+    ) -> None:
         self.layers, self.mapped, self.doubt, self.shoulder = layers, mapped, doubt, shoulder
 
     def summarise(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -217,7 +217,7 @@ class Tracker(Generic[Tracked]):
         if self._local:
             read = functools.partial(_read_unprocessed, frame, stored, mask, processing)
             plan = plan_windows(frame.height, frame.width, None, None)
-            uv = light_map(frame, route, samples, measured, read, plan)
+            uv = light_map(frame, domain, route, samples, measured, read, plan)
         return _Reading(Light(measured, encoding, True, camera, model.encoding, model.defaults), uv, afresh)
 
     def _follow_map(self, uv: np.ndarray) -> np.ndarray:

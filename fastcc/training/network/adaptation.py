@@ -46,7 +46,7 @@ def fit(data: Dataset, base: ModelLike = "default", seed: int = 0) -> Estimator:
     widened = with_missing_lights(data, rng)
     examples = _augmented(widened, rng)
     tuned: list[Estimator] = [
-        PixelNet(_fine_tuned(_recentred(net.layers, examples, len(data)), examples, len(data)), net.local)
+        PixelNet(_fine_tuned(_recentred(net.layers, examples, len(data)), examples, len(data)))
         for net in nets
     ]
     share = _FFCC_SHARE * min(1, len(data) / _FFCC_IMAGES)

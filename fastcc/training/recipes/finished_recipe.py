@@ -1,36 +1,39 @@
 """The networks for rendered pictures.
 
-A first network learns only what a cast is. It then finds the real casts among the photographs, and the
+A first network learns what a cast is from sensor scenes, whose light was measured. It then finds the real casts among the photographs, and the
 shipped networks learn from those as well, and learn which casts are mistakes.
 """
 
 import functools
+from collections.abc import Iterable
 from importlib import resources
 from typing import NamedTuple
 
 import numpy as np
 
 from ...colour.spaces import angular_error, to_rgb
-from ...frames.sampling import Samples
 from ...models.context_net import RENDERED_OUTPUTS, Network, fitted, mirrored
 from ...models.pixel_net import CONTEXT, context, describe
-from ..augment.distortion import resample
 from ..network import context_gradients
 from ..network.cast_loss import Targets, cast_loss, casts_of
 from ..network.descent import descend
-from .finished_scenes import Studio, Verdicts, sampled
+from .finished_scenes import Studio, Verdicts, sampled, without_cast
 from .photographs import Photographs
 
 _RATE = 0.012
 # The colour difference is measured on this many pixels of each example.
 _PIXELS = 96
-# Sets whose pictures were chosen or edited by their makers, and sets of snapshots, mostly by lamplight.
-MEANT = ("cid22", "clic-kodak", "pexels-day-night")
-SNAPSHOTS = ("houses", "food", "clothing", "grocery", "documents", "fairface")
+_EVEN = np.arange(64) * 3 // 2
+# Sets whose pictures were chosen or edited by their makers, and sets taken mostly by lamplight.
+MEANT, INDOORS = ("cid22", "clic-kodak", "pexels-day-night"), ("houses", "food")
 # In degrees: a cast found below the first is as likely the finder's own error, and above the second is whole.
-_FAINT = (5.0, 9.0)
-# A picture that was meant, and is this many degrees from neutral, shows a mood.
-_MOOD = 9.0
+_FAINT = (4.5, 8.5)
+# A picture this many degrees from neutral is strongly coloured. If it was meant so, it shows a mood.
+_COLOURED = 9.0
+# The finder has seen few faces, and takes some of their colour for a cast.
+_ON_SKIN = 0.8
+# How often to draw the hard pictures, beside 1 for the rest.
+_MISTAKE_WEIGHT, _COLOURED_WEIGHT, _MOOD_WEIGHT = 6.0, 1.8, 4.0
 
 
 class Bank(NamedTuple):
@@ -81,28 +84,33 @@ def learn(
     return network
 
 
-def presumed(photographs: Photographs) -> Verdicts:
-    """For the first network, only faces and sets taken mostly by daylight count, as balanced."""
-    trusted = photographs.of("flickr8k", "flowers", "intel-scenes", "fairface", "cid22", "clic-kodak")
-    return Verdicts(np.zeros((len(trusted), 3)), trusted.astype(float), np.zeros(len(trusted), bool))
-
-
-def found_casts(finder: Network, photographs: Photographs) -> np.ndarray:
+def _found(finder: Network, pictures: Iterable[np.ndarray]) -> np.ndarray:
     """(N, 3): u, v and shoulder."""
-    described = [describe(sampled(codes / np.float32(255)).planes) for codes in photographs.codes]
+    described = [describe(sampled(codes[:, _EVEN[:, None], _EVEN]).planes) for codes in pictures]
     features = np.array([row[0] for row in described])
-    contexts = np.array([context(u, v, max(usable, 1)) for _, u, v, usable in described], np.float32)
-    views = [context_gradients.outputs_of(finder, view, contexts) for view in (features, mirrored(features))]
-    return casts_of(np.array([row[1:3] for row in described]), np.mean(views, axis=0))
+    contexts = np.array([context(u, v, max(usable, 1)) for _, u, v, usable in described])
+    outputs = context_gradients.outputs_of(finder, features, contexts)
+    return casts_of(np.array([row[1:3] for row in described]), outputs)
 
 
-def judged(photographs: Photographs, found: np.ndarray) -> Verdicts:
-    """A cast is a mistake in a snapshot, and in the other photographs that `mistakes.txt` lists."""
-    listed = resources.files(__package__).joinpath("mistakes.txt").read_text("utf-8").splitlines()
-    mistaken = photographs.of(*SNAPSHOTS) | np.isin(photographs.names, listed)
-    degrees = angular_error(to_rgb(found[:, :2]), np.ones(3))
-    casts = found.copy()
-    casts[:, :2] *= (mistaken * np.interp(degrees, _FAINT, (0, 1)))[:, None]
-    coloured = degrees > _MOOD
-    # Strongly coloured pictures are the hard ones, whichever way they were judged.
-    return Verdicts(casts, 1.0 + 1.5 * coloured, coloured & ~mistaken & ~photographs.of("flowers"))
+def judged(photographs: Photographs, finder: Network) -> Verdicts:
+    """A cast is a mistake in the photographs that `mistakes.txt` lists, and a warm one indoors is too."""
+    names = resources.files(__package__).joinpath("mistakes.txt").read_text("utf-8").splitlines()
+    listed, faces = np.isin(photographs.names, names), photographs.of("fairface")
+    casts = _found(finder, (codes / np.float32(255) for codes in photographs.codes))
+    degrees = angular_error(to_rgb(casts[:, :2]), np.ones(3))
+    # A strong real cast is often half removed at first, so what is left is looked for again.
+    again = np.flatnonzero(listed & ~faces)
+    left = _found(finder, (without_cast(photographs.codes[n] / np.float32(255), casts[n]) for n in again))
+    casts[again, :2] += left[:, :2] * (left[:, :2] * casts[again, :2] > 0)
+    lamplit = photographs.of(*INDOORS) & (casts[:, 1] > 0) & (casts[:, 0] < 0) & (degrees < _COLOURED + 2)
+    casts[:, :2] *= np.where(
+        listed, np.where(faces, _ON_SKIN, 1), lamplit * np.interp(degrees, _FAINT, (0, 1))
+    )[:, None]
+    coloured = degrees > _COLOURED
+    moods = coloured & photographs.of(*MEANT)
+    return Verdicts(
+        casts,
+        np.select([listed, moods, coloured], [_MISTAKE_WEIGHT, _MOOD_WEIGHT, _COLOURED_WEIGHT], 1),
+        moods,
+    )

@@ -88,11 +88,17 @@ class Studio:
         cast, mood = self.verdicts.casts[index], self.verdicts.moods[index]
         if cast[:2].any():
             wanted = without_cast(taken, cast)
-        if rng.random() > self._mistakes * (0 if mood else 0.5 if cast[:2].any() else 1):
+        if mood:
+            # A sunset that is a little redder or darker is still a sunset.
+            look = casts.random_look(rng)
+            scene = casts.with_headroom(look.scene(taken), taken, rng) * np.float32(2 ** rng.normal(0, 0.4))
+            taken = look.codes(look.lit(scene, rng.normal(0, 0.14) * casts.WARMER + rng.normal(0, 0.03, 2)))
+            return Finished(taken, taken, _NO_CAST, False)
+        if rng.random() > self._mistakes * (0.4 if cast[:2].any() else 1):
             if rng.random() < 0.04 and not cast[:2].any():
                 look = casts.random_look(rng)
                 taken = wanted = look.codes(backdrop(look.scene(taken), rng))
-            return Finished(taken, wanted, cast[:2], not mood)
+            return Finished(taken, wanted, cast[:2])
         if (kind := rng.random()) < 0.07:
             return _filtered(wanted, casts.random_mistake(rng, 0.4), rng)
         if kind < 0.27:

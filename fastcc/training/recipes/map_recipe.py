@@ -32,7 +32,9 @@ class Bank(NamedTuple):
 
 def draw_bank(stage: Stage, model: Model, count: int, rng: np.random.Generator) -> Bank:
     shapes = ((2,), (SIDE**2, 3), (SIDE**2,))
-    bank = Bank(np.zeros((count, INPUTS, SIDE**2), np.float16), *(np.zeros((count, *s), np.float32) for s in shapes))
+    bank = Bank(
+        np.zeros((count, INPUTS, SIDE**2), np.float16), *(np.zeros((count, *s), np.float32) for s in shapes)
+    )
     for index in range(count):
         domain = "rendered" if rng.random() < _RENDERED_SHARE else "camera"
         for column, value in zip(bank, _row(model, stage.draw(domain, rng), domain), strict=True):

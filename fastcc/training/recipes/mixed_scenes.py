@@ -40,8 +40,15 @@ class MixedScene(NamedTuple):
 class Stage:
     """`photographs` are all under one light. Real interiors hold several, so they must not be among them."""
 
-    def __init__(self, simulator: Simulator, photographs: Photographs, rooms: Sequence[Room], furnisher: Furnisher) -> None:
-        self.simulator, self.photographs, self.rooms, self.furnisher = simulator, photographs, rooms, furnisher
+    def __init__(
+        self, simulator: Simulator, photographs: Photographs, rooms: Sequence[Room], furnisher: Furnisher
+    ) -> None:
+        self.simulator, self.photographs, self.rooms, self.furnisher = (
+            simulator,
+            photographs,
+            rooms,
+            furnisher,
+        )
 
     def draw(self, domain: str, rng: np.random.Generator) -> MixedScene:
         """Draws again when clipping has left little of a scene."""
@@ -64,7 +71,9 @@ class Stage:
                 codes = self.photographs.view(int(rng.integers(len(self.photographs.codes))), rng)
                 scene = casts.with_headroom(look.scene(codes), codes, rng)
             else:
-                scene = exposed(self.simulator.balanced(rng) if source < 0.9 else patchwork(np.ones(3), rng), rng)
+                scene = exposed(
+                    self.simulator.balanced(rng) if source < 0.9 else patchwork(np.ones(3), rng), rng
+                )
             one_light = lighting < (0.72 if source < _REAL_PHOTOGRAPHS else _ONE_LIGHT)
             if walled < _WALLS[not one_light] / 2:
                 scene = backdrop(scene, rng)
@@ -72,7 +81,11 @@ class Stage:
                 first, others = _about_white(rng)
                 lights = mix_lights(scene, first, others, rng)[1]
                 lights = lights / lights[1]
-        mistake = casts.random_mistake(rng, 0.1) * 0.7 if rng.random() < 0.3 else rng.normal(0.06, 0.1) * casts.WARMER
+        mistake = (
+            casts.random_mistake(rng, 0.1) * 0.7
+            if rng.random() < 0.3
+            else rng.normal(0.06, 0.1) * casts.WARMER
+        )
         tint = np.exp([-mistake[0], 0, -mistake[1]], dtype=np.float32)[:, None, None]
         lit = tint if lights is None else lights * tint
         codes = look.codes(casts.mixed(look.back, casts.mixed(look.into, scene) * lit))
@@ -104,7 +117,9 @@ class Stage:
 
         first, others = _about_white(rng)
         if lighting > _ONE_LIGHT + _STILL_LIFE:
-            planes, lights = mix_lights(planes * first.astype(np.float32)[:, None, None], light * first, light * others, rng)
+            planes, lights = mix_lights(
+                planes * first.astype(np.float32)[:, None, None], light * first, light * others, rng
+            )
             planes, lights = blocks([planes, lights], rng) if blocky else (planes, lights)
             return MixedScene(planes, light, lights, unfamiliar)
         planes, share = still_life(rng)
@@ -122,6 +137,8 @@ def _about_white(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     if rng.random() < 0.15:
         steps = rng.normal(0, 0.45, (2, 2))
     else:
-        steps = rng.normal(rng.choice([-1, 1], (2, 1)) * rng.uniform(0.15, 1.1, (2, 1)) ** 1.2 * casts.WARMER, 0.04)
+        steps = rng.normal(
+            rng.choice([-1, 1], (2, 1)) * rng.uniform(0.15, 1.1, (2, 1)) ** 1.2 * casts.WARMER, 0.04
+        )
     start = -steps[0] * max(0, rng.uniform(-0.6, 1))
     return to_rgb(start), to_rgb(start + steps)

@@ -35,7 +35,9 @@ def random_paint(rng: np.random.Generator, white: float, wood: float) -> np.ndar
     """Linear sRGB. The rest are paints of any hue, most of them pale."""
     kind = rng.random()
     if kind < white:
-        return rng.uniform(0.6, 0.88) * np.exp(rng.normal(0, 0.01, 3) + rng.exponential(0.025) * np.array([0.4, 0, -1]))
+        return rng.uniform(0.6, 0.88) * np.exp(
+            rng.normal(0, 0.01, 3) + rng.exponential(0.025) * np.array([0.4, 0, -1])
+        )
     if kind < white + wood:
         depth = rng.uniform(0.15, 1.3)
         tint = depth * np.array([rng.uniform(0.45, 0.8), 0, -rng.uniform(0.7, 1.1)])
@@ -49,10 +51,15 @@ def random_plan(rng: np.random.Generator) -> RoomPlan:
     size = rng.uniform((2.2, 2.3, 3), (6, 3.2, 8))
     wall = random_paint(rng, 0.55, 0.2)
     walls = [wall if rng.random() < 0.85 else random_paint(rng, 0.3, 0.2) for _ in range(4)]
-    paints = np.array([*walls[:2], 0.75 * random_paint(rng, 0.15, 0.7), random_paint(rng, 0.93, 0.05), *walls[2:]])
+    paints = np.array(
+        [*walls[:2], 0.75 * random_paint(rng, 0.15, 0.7), random_paint(rng, 0.93, 0.05), *walls[2:]]
+    )
     divide = size[2] * rng.uniform(0.5, 0.75) if rng.random() < 0.4 else 99.0
     boxes = [*_doorway(size, divide, rng), *(_furniture(size, rng) for _ in range(rng.integers(4, 12)))]
-    balls = [(*rng.uniform((0, 0.3, 1.5), (size[0], 1.3, size[2])), rng.uniform(0.08, 0.4)) for _ in range(rng.integers(7))]
+    balls = [
+        (*rng.uniform((0, 0.3, 1.5), (size[0], 1.3, size[2])), rng.uniform(0.08, 0.4))
+        for _ in range(rng.integers(7))
+    ]
     glowing, sources = [-1] * (6 + len(boxes)), []
     for _ in range(rng.integers(1, 3)):
         pane, lights = _window(size, rng)
@@ -60,7 +67,9 @@ def random_plan(rng: np.random.Generator) -> RoomPlan:
     glowing += [-1] * len(balls)
     for kind in (1, 2, *rng.integers(1, LIGHT_KINDS, rng.integers(3)).tolist()):
         lamp = _lamp(size, kind, rng)
-        sources += [lamp._replace(place=lamp.place + rng.normal(0, 0.05, 3).astype(np.float32)) for _ in range(2)]
+        sources += [
+            lamp._replace(place=lamp.place + rng.normal(0, 0.05, 3).astype(np.float32)) for _ in range(2)
+        ]
         balls, glowing = [*balls, (*lamp.place, rng.uniform(0, 0.17))], [*glowing, kind]
     eye = rng.uniform((0.3, 1, 0.2), (size[0] - 0.3, 1.7, 0.6))
     size, paints, solids, round_, eye = (np.array(x, np.float32) for x in (size, paints, boxes, balls, eye))

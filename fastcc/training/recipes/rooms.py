@@ -40,7 +40,13 @@ def random_room(rng: np.random.Generator) -> Room:
     shading /= shading[:, 1:2].mean(axis=2, keepdims=True) + 1e-9
     axis = np.abs(normals).argmax(axis=0)
     places = np.array([np.where(axis == 1, points[2], -points[1]), np.where(axis == 0, points[2], points[0])])
-    return Room(np.minimum(shading, 1e3).astype(np.float16), surface.astype(np.uint8), places.astype(np.float16), plan.paints, plan.glowing)
+    return Room(
+        np.minimum(shading, 1e3).astype(np.float16),
+        surface.astype(np.uint8),
+        places.astype(np.float16),
+        plan.paints,
+        plan.glowing,
+    )
 
 
 def _slabs(starts: np.ndarray, steps: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -90,7 +96,9 @@ def _direct(plan: RoomPlan, points: np.ndarray, normals: np.ndarray) -> np.ndarr
     for source in plan.sources:
         steps = source.place[:, None] - points + np.float32(1e-7)
         squares = (steps * steps).sum(axis=0)
-        arriving = source.power * np.maximum((steps * normals).sum(axis=0), 0) / (squares**1.5 + 0.2 * squares**0.5)
+        arriving = (
+            source.power * np.maximum((steps * normals).sum(axis=0), 0) / (squares**1.5 + 0.2 * squares**0.5)
+        )
         if source.facing.any():
             arriving *= np.maximum(-source.facing @ steps, 0) / squares**0.5
         reached = np.flatnonzero(arriving)
@@ -103,13 +111,22 @@ def _direct(plan: RoomPlan, points: np.ndarray, normals: np.ndarray) -> np.ndarr
 
 
 def _form_factors(
-    plan: RoomPlan, points: np.ndarray, normals: np.ndarray, patches: np.ndarray, facing: np.ndarray, area: float
+    plan: RoomPlan,
+    points: np.ndarray,
+    normals: np.ndarray,
+    patches: np.ndarray,
+    facing: np.ndarray,
+    area: float,
 ) -> np.ndarray:
     """(patches, n): each patch's share of what a point sees. Only a dividing wall comes between them."""
-    squares = np.maximum((patches**2).sum(axis=0)[:, None] + (points**2).sum(axis=0) - 2 * patches.T @ points, 1e-4)
+    squares = np.maximum(
+        (patches**2).sum(axis=0)[:, None] + (points**2).sum(axis=0) - 2 * patches.T @ points, 1e-4
+    )
     towards = np.maximum(patches.T @ normals - (points * normals).sum(axis=0), 0)
     away = np.maximum(facing.T @ points - (patches * facing).sum(axis=0)[:, None], 0)
     factors = towards * away / (squares * (np.pi * squares + 2 * area))
-    factors *= np.where((patches[2, :, None] > plan.divide) == (points[2] > plan.divide), np.float32(1), np.float32(0.02))
+    factors *= np.where(
+        (patches[2, :, None] > plan.divide) == (points[2] > plan.divide), np.float32(1), np.float32(0.02)
+    )
     # A point in a closed room sees walls all round, however few the patches.
     return 0.85 * factors / (factors.sum(axis=0) + np.float32(0.01 / area))
