@@ -13,6 +13,8 @@ OFFSET_UNIT = 0.2
 CONTEXT = 4
 # A variance in log-chroma, summed over both axes, at which a cast is halved: about 25° of error.
 _HOPELESS = 1.2
+# Half a correction pleases nobody, so the odds of a mistake are raised to this power.
+DECISIVENESS = 3.0
 
 
 @kernel
@@ -50,13 +52,13 @@ def _logistic(value: float) -> float:
 
 
 @kernel
-def judge_casts(outputs: np.ndarray, posteriors: np.ndarray) -> None:
+def judge_casts(outputs: np.ndarray, leaning: float, posteriors: np.ndarray) -> None:
     """Finish `beliefs` about rendered pictures, whose `outputs` end with the logits of shoulder and mistake.
 
     A cast counts as far as it is a mistake, and fades once the doubt about it is as large as most casts.
     """
     for i in range(len(outputs)):
         doubt = (posteriors[i, 2] + posteriors[i, 4]) / _HOPELESS
-        share = _logistic(outputs[i, 6]) / (1 + doubt * doubt * doubt)
+        share = _logistic(DECISIVENESS * (outputs[i, 6] + leaning)) / (1 + doubt * doubt * doubt)
         posteriors[i, 0], posteriors[i, 1] = share * posteriors[i, 0], share * posteriors[i, 1]
         posteriors[i, 5] = _logistic(outputs[i, 5])

@@ -19,7 +19,7 @@ from ..frames.frame import Frame, check_encoding
 from .estimator import Arrays, Estimator
 from .registry import KINDS
 
-# Version 2 adds `frames` to the header.
+# Version 2 adds `frames` to the header and two kinds, and pixel networks share one network for maps.
 FORMAT_VERSION = 2
 MAX_BYTES = 256 * 2**20
 _DAMAGE = (
@@ -72,6 +72,8 @@ def _fields(arrays: dict[str, np.ndarray]) -> dict[str, Any]:
         raise FastccError(
             f"it has format version {header['version']!r}, past {FORMAT_VERSION}; upgrade fastcc"
         )
+    if header["version"] == 1:
+        arrays = _from_version_1(arrays)
     estimators = {
         domain: rebuild(kind, f"{domain}/", arrays) for domain, kind in header["estimators"].items()
     }
@@ -102,6 +104,14 @@ def _defaults(record: dict[str, Any]) -> Defaults:
     return Defaults(
         None if record["black"] is None else levels.black, levels.white, whole.white, camera or None
     )
+
+
+def _from_version_1(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A pixel network held its own copy of a network for maps, if it had any, and gave plain gains."""
+    added = {}
+    for prefix in (name.removesuffix("doubt") for name in arrays if name.endswith("/doubt")):
+        added |= {f"{prefix}mapped": np.array(f"{prefix}entry" in arrays), f"{prefix}shoulder": np.array(0)}
+    return arrays | added
 
 
 def rebuild(kind: str, prefix: str, arrays: Arrays) -> Estimator:

@@ -104,7 +104,8 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
 def test_a_file_of_format_1_still_opens_and_means_the_same():
     """It holds every kind of estimator, and is never saved again. The lights are what it first gave."""
     model = fastcc.load_model(Path(__file__).with_name("format-1.npz"))
-    assert model.estimators["any"].members[0].local is not None
+    assert model.estimators["any"].mapped
+    assert fastcc.estimate(fastcc.Frame(S, encoding="linear"), model).posterior.shoulder == 0
     frames = [
         fastcc.Frame(S, camera_name="a", iso=200),
         fastcc.Frame(S, encoding="camera"),

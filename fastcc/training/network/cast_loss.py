@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from ...colour.spaces import to_rgb
+from ...kernels.heads import DECISIVENESS
 from ...kernels.rendered_training import differences_left
 from ...models.pixel_net import OFFSET_UNIT
 from .context_gradients import spread_slopes
@@ -59,7 +60,7 @@ def cast_loss(targets: Targets, outputs: np.ndarray) -> tuple[float, np.ndarray]
     d_cast[:, :2] += _ANGLE_WEIGHT * angular_loss(casts[:, :2], to_rgb(targets.grays))[1]
     d_cast *= targets.known[:, None]
     good, mistake, shoulder = left[:, 7] - left[:, 0], expit(outputs[:, 6]), casts[:, 2]
-    errors = expit(2 * outputs[:, 6:]) * casts[:, :2] - targets.grays
+    errors = expit(DECISIVENESS * outputs[:, 6:]) * casts[:, :2] - targets.grays
     slopes = [
         OFFSET_UNIT * d_cast[:, :2],
         spread_slopes(outputs[:, 2:5], errors),

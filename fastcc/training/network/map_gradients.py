@@ -20,7 +20,7 @@ def random_map_net(widths: tuple[int, int, int], rng: np.random.Generator) -> Ma
 def gradients(
     net: MapNet, inputs: np.ndarray, overall: np.ndarray, lights: np.ndarray, weights: np.ndarray
 ) -> tuple[float, list[np.ndarray]]:
-    """The angular loss against unit `lights` (N, cells, 3), with `weights` (N, cells). `overall` is (N, 2)."""
+    """The angular loss against `lights` (N, cells, 3), with `weights` (N, cells). `overall` is (N, 2)."""
     tape = Tape()
     offsets = net.forward(tape, inputs)
     uv = MAP_UNIT * offsets.reshape(len(inputs), -1, 2) + overall[:, None]

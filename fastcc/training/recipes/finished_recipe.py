@@ -1,7 +1,7 @@
 """The networks for rendered pictures.
 
-A first network learns what a cast is from sensor scenes, whose light was measured. It then finds the real casts among the photographs, and the
-shipped networks learn from those as well, and learn which casts are mistakes.
+A first network learns what a cast is from sensor scenes, whose light was measured. It then finds the
+real casts among the photographs. The shipped networks learn from both, and learn which casts are mistakes.
 """
 
 import functools
@@ -21,6 +21,9 @@ from .finished_scenes import Studio, Verdicts, sampled, without_cast
 from .photographs import Photographs
 
 _RATE = 0.012
+# Of sensor scenes and of graphics among the examples, and of simulated mistakes among the photographs.
+SHARES = (0.3, 0.02, 0.5)
+LEANING = 0.0
 # The colour difference is measured on this many pixels of each example.
 _PIXELS = 96
 _EVEN = np.arange(64) * 3 // 2
@@ -82,6 +85,19 @@ def learn(
 
     descend(network.matrices(), gradients, len(bank.contexts), steps, rng, _RATE, chunk=16 if decoder else 32)
     return network
+
+
+def learn_finder(studio: Studio, rng: np.random.Generator) -> Network:
+    return learn(draw_bank(studio, 70_000, rng), (32, 32, 48, 128), True, 2500, rng)
+
+
+def learn_both(studio: Studio, rng: np.random.Generator) -> dict[str, Network]:
+    """By the name of the model."""
+    bank = draw_bank(studio, 250_000, rng)
+    return {
+        "default": learn(bank, (32, 32, 48, 128), False, 6000, rng),
+        "accurate": learn(bank, (32, 48, 64, 128), True, 6000, rng),
+    }
 
 
 def _found(finder: Network, pictures: Iterable[np.ndarray]) -> np.ndarray:

@@ -47,10 +47,12 @@ class Studio:
         self,
         simulator: Simulator,
         photographs: Photographs,
-        verdicts: Verdicts,
+        verdicts: Verdicts | None,
         presets: np.ndarray,
         shares: Sequence[float],
     ) -> None:
+        count = len(photographs.codes)
+        verdicts = verdicts or Verdicts(np.zeros((count, 3)), np.ones(count), np.zeros(count, bool))
         self.simulator, self.photographs, self.verdicts = simulator, photographs, verdicts
         self._sensor, self._graphics, self._mistakes = shares
         self._cumulative = np.cumsum(verdicts.weights) / verdicts.weights.sum()

@@ -14,6 +14,7 @@ from ..network import map_gradients
 from ..network.descent import descend
 from .mixed_scenes import MixedScene, Stage
 
+ROOMS, EXAMPLES, WIDTHS, STEPS = 1500, 120_000, (48, 48, 64), 10_000
 _RENDERED_SHARE = 0.55
 # How much a needless ripple under one light costs, beside the same error under mixed light.
 _FLATNESS = 0.7

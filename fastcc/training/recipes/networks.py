@@ -1,0 +1,111 @@
+"""How `default`, `accurate`, `no-prior` and the map network are put together from their stages."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...models import Estimator, Model, load_model
+from ...models.blend import Blend
+from ...models.context_net import ContextNet, Network
+from ...models.either import Either
+from ...models.map_net import MapNet
+from ...models.pixel_net import PixelNet
+from ..data.dataset import Dataset
+from ..network.map_gradients import random_map_net
+from . import finished_recipe, judge_recipe, map_recipe
+from .finished_scenes import Studio, Verdicts
+from .furnishing import Furnisher
+from .mixed_scenes import Stage
+from .photographs import Photographs, load_photographs
+from .rooms import random_room
+from .school import School
+from .sensor_recipe import DOMAINS, SensorSchool, for_domain
+
+# The true error over the one that a network expects: on unseen sets, and for `rendered` on held-back photographs.
+_DOUBT = {"student": 1.3, "teacher": 1.3, "no-prior": 1.2, "rendered": 1.0}
+# The shoulder that suits most cameras, for a network that cannot see one.
+_USUAL_SHOULDER = 0.7
+# The colour maps before this one are for tests.
+_FIRST_PRESET = 60
+
+
+def recipe(name: str, sets: Sequence[Dataset], root: Path, seed: int) -> dict[str, Estimator]:
+    sensor = SensorSchool(sets, root, seed)
+    if name == "no-prior":
+        layers, doubt = sensor.unbiased(), _DOUBT[name]
+        return {
+            "any": PixelNet(layers, False, doubt),
+            "rendered": PixelNet(layers, False, doubt, _USUAL_SHOULDER),
+        }
+    pictures = picture_school(sets, root, seed)
+    quick = {
+        domain: PixelNet(layers, doubt=_DOUBT["student"]) for domain, layers in sensor.students().items()
+    }
+    judge = sensor.stage(
+        "judge", lambda rng: judge_recipe.learn(quick["camera"].layers, pictures.studio, rng)
+    )
+    rendered = ContextNet(pictures.network(name), _DOUBT["rendered"], finished_recipe.LEANING)
+    if name == "default":
+        return {"any": Either(quick["camera"], judge, rendered), **quick, "rendered": rendered}
+    slow = {domain: _ensemble(sensor.teachers(), domain) for domain in DOMAINS}
+    return {"any": Either(quick["camera"], judge, rendered, slow["camera"]), **slow, "rendered": rendered}
+
+
+def _ensemble(teachers: Sequence[Network], domain: str) -> Blend:
+    members = [ContextNet(for_domain(teacher, domain), _DOUBT["teacher"]) for teacher in teachers]
+    return Blend(members, np.full(len(members), 1 / len(members)))
+
+
+def picture_school(sets: Sequence[Dataset], root: Path, seed: int) -> "PictureSchool":
+    """Of the sensor sets it sees only the largest, so that the others stay unseen for pictures and maps."""
+    return PictureSchool([max(sets, key=len)], root, seed)
+
+
+class PictureSchool(School):
+    @functools.cached_property
+    def photographs(self) -> Photographs:
+        return load_photographs(self.root / "photos")
+
+    @functools.cached_property
+    def verdicts(self) -> Verdicts:
+        return finished_recipe.judged(self.photographs, self.finder())
+
+    @functools.cached_property
+    def studio(self) -> Studio:
+        return self._studio(self.verdicts, finished_recipe.SHARES)
+
+    def _studio(self, verdicts: Verdicts | None, shares: Sequence[float]) -> Studio:
+        presets = np.load(self.root / "finished" / "presets.npy")[_FIRST_PRESET:]
+        return Studio(self.simulator, self.photographs, verdicts, presets, shares)
+
+    def finder(self) -> Network:
+        return self.stage(
+            "finder", lambda rng: finished_recipe.learn_finder(self._studio(None, (1, 0, 0.9)), rng)
+        )
+
+    def network(self, name: str) -> Network:
+        return self.stage("rendered", lambda rng: finished_recipe.learn_both(self.studio, rng))[name]
+
+    @functools.cached_property
+    def stage_set(self) -> Stage:
+        """Scenes of mixed light. Only photographs taken outdoors, and faces, stand for one light."""
+        photographs, plain = self.photographs, ~self.verdicts.casts[:, :2].any(axis=1)
+        rooms = self.stage("rooms", lambda rng: [random_room(rng) for _ in range(map_recipe.ROOMS)])
+        furnisher = Furnisher(
+            photographs, np.flatnonzero(plain & (self.verdicts.weights == 1)), self.rng("paints")
+        )
+        one_light = plain & ~photographs.of(*finished_recipe.INDOORS)
+        return Stage(
+            self.simulator, Photographs(*(column[one_light] for column in photographs)), rooms, furnisher
+        )
+
+    def map_net(self, model: Model | None = None) -> MapNet:
+        def work(rng: np.random.Generator) -> MapNet:
+            bank = map_recipe.draw_bank(
+                self.stage_set, model or load_model("default"), map_recipe.EXAMPLES, rng
+            )
+            return map_recipe.learn(bank, random_map_net(map_recipe.WIDTHS, rng), map_recipe.STEPS, rng)
+
+        return self.stage("maps", work)
