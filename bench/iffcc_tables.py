@@ -62,7 +62,7 @@ class Trial:
         model = fastcc.train(data, "iffcc", **settings)
         errors = []
         for image, shot, truth in self.tests:
-            field = fastcc.estimate_map(frame(image, shot), model, window=32, overlap=16)
+            field = fastcc.estimate_map(frame(image, shot), model, window=32, overlap=16, anchor=False)
             errors.append(error_of(field, truth, image[..., 1] > 0))
         mean, median, _, best, worst, *_ = statistics(errors)
         return model, (mean, median, best, worst)
@@ -80,7 +80,9 @@ def milliseconds(model):
     image = scene(256, 256)
     return 1e3 * min(
         timeit.repeat(
-            lambda: fastcc.estimate_map(image, model, None, 128, 64).illuminant, number=1, repeat=30
+            lambda: fastcc.estimate_map(image, model, None, 128, 64, anchor=False).illuminant,
+            number=1,
+            repeat=30,
         )
     )
 

@@ -15,6 +15,8 @@ CONTEXT = 4
 _HOPELESS = 1.2
 # Half a correction pleases nobody, so the odds of a mistake are raised to this power.
 DECISIVENESS = 3.0
+# In log-chroma. A gain above 16 would only make speckle of a rendered picture's lowest codes.
+LARGEST_CAST = 2.77
 
 
 @kernel
@@ -60,5 +62,6 @@ def judge_casts(outputs: np.ndarray, leaning: float, posteriors: np.ndarray) -> 
     for i in range(len(outputs)):
         doubt = (posteriors[i, 2] + posteriors[i, 4]) / _HOPELESS
         share = _logistic(DECISIVENESS * (outputs[i, 6] + leaning)) / (1 + doubt * doubt * doubt)
-        posteriors[i, 0], posteriors[i, 1] = share * posteriors[i, 0], share * posteriors[i, 1]
+        for axis in range(2):
+            posteriors[i, axis] = _within(share * posteriors[i, axis], LARGEST_CAST)
         posteriors[i, 5] = _logistic(outputs[i, 5])

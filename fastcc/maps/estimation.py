@@ -17,9 +17,10 @@ from ..models.either import decoded
 from ..models.map_net import bundled_map_net
 from ..models.model import Route
 from ..posterior import UNKNOWN, Posterior, transform
+from .anchoring import anchored
 from .field import Field
 from .smoothing import fill_holes, guided_filter, resize
-from .windows import Plan, Windows, lay_windows, plan_windows
+from .windows import WindowPlan, Windows, lay_windows, plan_windows
 
 # The map has about this many samples a side, or more where a window would have too few.
 _MAP_SIDE = 128
@@ -37,11 +38,14 @@ def estimate_map(
     mask: ArrayLike | None = None,
     window: int | None = None,
     overlap: int | None = None,
+    *,
+    anchor: bool = True,
 ) -> Field:
     """Estimate the light across a scene with mixed light. Arguments are as for `estimate`.
 
     window, overlap: in the frame's pixels. The overlap defaults to half the window, and the window to
-    half the shorter side. The default model needs none: unless one is given, it works on fine cells.
+    half the shorter side, or a quarter if anchored. The default model needs none, and works on fine cells.
+    anchor: fuse FFCC's windows with the overall light. False gives the IFFCC paper's plain form.
 
     >>> estimate_map(np.random.default_rng(0).random((48, 64, 3))).illuminant.shape
     (48, 64, 3)
@@ -51,7 +55,7 @@ def estimate_map(
     encoding = frame.encoding_under(model.encoding)
     route = model.route(encoding, frame.camera)
     read = functools.partial(sample, frame, encoding, mask)
-    plan = plan_windows(frame.height, frame.width, window, overlap)
+    plan = plan_windows(frame.height, frame.width, anchor and route[0].anchored, window, overlap)
     samples = read(None)
     posterior = locate(samples, route, frame.shot)
     overall = light_of(posterior, encoding, frame, model)
@@ -67,7 +71,7 @@ def light_map(
     samples: Samples,
     overall: Posterior | None,
     read: Callable[[tuple[int, int] | None], Samples],
-    plan: Plan,
+    plan: WindowPlan,
 ) -> np.ndarray:
     """A `Field.uv`, once `locate` has found `overall` in `samples`. `read(grid)` samples more finely."""
     estimator, into, back = route
@@ -92,7 +96,8 @@ def light_map(
         known = _informed(fine, rows, columns)
         if cells is None:
             posteriors = estimator.locate_windows(planes, rows.spans, columns.spans, frame.shot)
-            lights, known = posteriors.transpose(2, 0, 1)[:2], known & (posteriors[..., 2] != UNKNOWN.uu)
+            lights = anchored(posteriors, own) if plan.anchored else posteriors.transpose(2, 0, 1)[:2]
+            known = known & (posteriors[..., 2] != UNKNOWN.uu)
         else:
             lights = rows.cover @ resize(cells, height, width) @ columns.cover.T / (rows.size * columns.size)
         if not known.any():

@@ -20,19 +20,25 @@ class Windows(NamedTuple):
     size: int
 
 
-class Plan(NamedTuple):
-    """A window's side in pixels, how many cover the frame each way, and whether the caller chose them."""
+class WindowPlan(NamedTuple):
+    """A window's side in pixels, how many cover the frame each way, and whether the caller chose them.
+
+    `anchored` windows lean on the overall light, so they can be smaller.
+    """
 
     window: int
     down: int
     across: int
     chosen: bool
+    anchored: bool
 
 
-def plan_windows(height: int, width: int, window: Any = None, overlap: Any = None) -> Plan:
+def plan_windows(
+    height: int, width: int, anchored: bool, window: Any = None, overlap: Any = None
+) -> WindowPlan:
     chosen = window is not None or overlap is not None
     if window is None:
-        window = max(2, min(height, width) // 2)
+        window = max(2, min(height, width) // (4 if anchored else 2))
     if overlap is None:
         overlap = window // 2 if isinstance(window, int | np.integer) else 0
     for name, value, least in (("window", window, 1), ("overlap", overlap, 0)):
@@ -47,7 +53,7 @@ def plan_windows(height: int, width: int, window: Any = None, overlap: Any = Non
             f"window={window} and overlap={overlap} make {down * across:,} windows on a {width}×{height} "
             f"frame, above the limit of {MAX_WINDOWS:,}; use a larger window or a smaller overlap"
         )
-    return Plan(window, down, across, chosen)
+    return WindowPlan(window, down, across, chosen, anchored)
 
 
 @functools.lru_cache(maxsize=16)

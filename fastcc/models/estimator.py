@@ -24,6 +24,8 @@ class Estimator(ABC):
     kind: ClassVar[str]
     # Whether its maps come from the bundled map network. Otherwise it is run on each window.
     mapped = False
+    # Whether its windows know their own uncertainty well enough to be fused with the overall light.
+    anchored = False
 
     @abstractmethod
     def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:

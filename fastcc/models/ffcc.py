@@ -42,6 +42,7 @@ class Ffcc(Estimator):
     """
 
     kind = "ffcc"
+    anchored = True
 
     maps: np.ndarray
     histograms: tuple[str, ...]

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import FastccError
 from ..frames.frame import Shot
 from ..kernels.cells import FEATURES, cell_describer
-from ..kernels.heads import CONTEXT, beliefs, fill_contexts
+from ..kernels.heads import CONTEXT, LARGEST_CAST, beliefs, fill_contexts
 from ..kernels.heads import OFFSET_UNIT as OFFSET_UNIT
 from ..posterior import Posterior
 from .estimator import Arrays, Estimator, checked
@@ -115,7 +115,10 @@ class PixelNet(Estimator):
         outputs = FORWARD.rectify(FORWARD.rectify(summaries.dot(hidden.T)).dot(deeper.T)).dot(output.T)
         posteriors = beliefs(outputs, totals, SPREAD_UNIT * self.doubt)
         if self.shoulder:
-            posteriors[:, 5] = self.shoulder
+            posteriors[:, :2], posteriors[:, 5] = (
+                posteriors[:, :2].clip(-LARGEST_CAST, LARGEST_CAST),
+                self.shoulder,
+            )
         return posteriors
 
     def arrays(self) -> Arrays:

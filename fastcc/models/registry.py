@@ -35,11 +35,12 @@ def _minkowski(order: int, power: float, variance: float) -> Method:
 REGISTRY = {
     "default": Method(
         ("pixel-net", "context-net", "either", "blend"),
-        "recipes.pixel_recipe",
+        "recipes.networks",
         "network.adaptation",
         adapts=True,
     ),
-    "no-prior": Method(("pixel-net",), "recipes.pixel_recipe"),
+    "accurate": Method(("either", "context-net", "blend"), "recipes.networks"),
+    "no-prior": Method(("pixel-net",), "recipes.networks"),
     "ffcc": Method(("ffcc",), "recipes.ffcc_recipe", "ffcc.photographs"),
     "iffcc": Method(("ffcc",), "recipes.ffcc_recipe", "ffcc.windows"),
     "cnn": _patch_cnn(salient=False, multiscale=False),

@@ -216,7 +216,7 @@ class Tracker(Generic[Tracked]):
         uv = None
         if self._local:
             read = functools.partial(_read_unprocessed, frame, stored, mask, processing)
-            plan = plan_windows(frame.height, frame.width, None, None)
+            plan = plan_windows(frame.height, frame.width, route[0].anchored)
             uv = light_map(frame, domain, route, samples, measured, read, plan)
         return _Reading(Light(measured, encoding, True, camera, model.encoding, model.defaults), uv, afresh)
 

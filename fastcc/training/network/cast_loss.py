@@ -17,7 +17,7 @@ from .pixel_gradients import angular_loss
 _STEP = 0.02
 _PROBES = np.concatenate([np.zeros((1, 3)), _STEP * np.eye(3), -_STEP * np.eye(3)]).astype(np.float32)
 # Beside the colour difference: each degree of error in the mid gray, and the answer to the second question.
-_ANGLE_WEIGHT, _MISTAKE_WEIGHT = 0.25, 0.5
+_ANGLE_WEIGHT, _MISTAKE_WEIGHT = 0.35, 0.7
 # A verdict weighs as much as the colour difference at stake, up to this.
 _MOST_AT_STAKE = 12
 
@@ -25,8 +25,8 @@ _MOST_AT_STAKE = 12
 class Targets(NamedTuple):
     """A row an example. `pixels` and `wanted` are codes (N, 3, n), as taken and as they should be.
 
-    `grays` is the log-chroma of the mid gray to be removed. `known` is 0 where that is not the light's
-    colour, as in a sunset, which is to be left alone.
+    `grays` is the log-chroma of the mid gray to be removed. `known` weighs the first question. It is 0 where
+    that gray is not the light's colour, as in a sunset, which is to be left alone.
     """
 
     means: np.ndarray
@@ -64,8 +64,8 @@ def cast_loss(targets: Targets, outputs: np.ndarray) -> tuple[float, np.ndarray]
     slopes = [
         OFFSET_UNIT * d_cast[:, :2],
         spread_slopes(outputs[:, 2:5], errors),
-        # A slight pull to the middle keeps the shoulder from sticking at either end.
-        d_cast[:, 2] * shoulder * (1 - shoulder) + 0.004 * outputs[:, 5],
+        # A slight pull towards the usual camera keeps the shoulder from sticking at either end.
+        d_cast[:, 2] * shoulder * (1 - shoulder) + 0.004 * (outputs[:, 5] - 1),
         _MISTAKE_WEIGHT * np.minimum(np.abs(good), _MOST_AT_STAKE) * (mistake - (good > 0)),
     ]
     return float(np.where(mistake > 0.5, left[:, 0], left[:, 7]).mean()), np.column_stack(slopes) / len(casts)

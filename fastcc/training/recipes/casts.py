@@ -66,8 +66,11 @@ def random_mistake(rng: np.random.Generator, unusual: float) -> np.ndarray:
     if rng.random() < unusual:
         turn, size = rng.uniform(0, 2 * np.pi), rng.uniform(0.12, 0.75) * (2 if rng.random() < 0.12 else 1)
         return size * np.array([np.cos(turn), np.sin(turn)])
-    warmth = (0.1 + rng.random() ** 1.3) * (1.25 if rng.random() < 0.58 else -1.1)
-    return warmth * WARMER * np.exp(rng.normal(0, 0.12, 2)) + rng.normal(0.01, 0.05) * GREENER
+    warmth = (0.1 + rng.random() ** 1.3) * (1.35 if rng.random() < 0.6 else -1.15)
+    return (
+        warmth * WARMER * np.exp(rng.normal(0, 0.12, 2))
+        + rng.normal(0.01, 0.04 + 0.05 * abs(warmth)) * GREENER
+    )
 
 
 def with_headroom(scene: np.ndarray, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -22,7 +22,7 @@ from .photographs import Photographs
 
 _RATE = 0.012
 # Of sensor scenes and of graphics among the examples, and of simulated mistakes among the photographs.
-SHARES = (0.3, 0.02, 0.5)
+SHARES = (0.3, 0.015, 0.58)
 LEANING = 0.0
 # The colour difference is measured on this many pixels of each example.
 _PIXELS = 96
@@ -35,6 +35,8 @@ _FAINT = (4.5, 8.5)
 _COLOURED = 9.0
 # The finder has seen few faces, and takes some of their colour for a cast.
 _ON_SKIN = 0.8
+# The photographs all come from cameras with at least this shoulder.
+_CAMERA_SHOULDER = 0.8
 # How often to draw the hard pictures, beside 1 for the rest.
 _MISTAKE_WEIGHT, _COLOURED_WEIGHT, _MOOD_WEIGHT = 6.0, 1.8, 4.0
 
@@ -119,14 +121,16 @@ def judged(photographs: Photographs, finder: Network) -> Verdicts:
     again = np.flatnonzero(listed & ~faces)
     left = _found(finder, (without_cast(photographs.codes[n] / np.float32(255), casts[n]) for n in again))
     casts[again, :2] += left[:, :2] * (left[:, :2] * casts[again, :2] > 0)
-    lamplit = photographs.of(*INDOORS) & (casts[:, 1] > 0) & (casts[:, 0] < 0) & (degrees < _COLOURED + 2)
-    casts[:, :2] *= np.where(
-        listed, np.where(faces, _ON_SKIN, 1), lamplit * np.interp(degrees, _FAINT, (0, 1))
-    )[:, None]
+    casts[:, 2] = np.maximum(casts[:, 2], _CAMERA_SHOULDER)
+    warm = (casts[:, 1] > 0) & (casts[:, 0] < casts[:, 1] / 4) & (degrees < _COLOURED + 2) & ~listed
+    lamplit = warm * photographs.of(*INDOORS) * np.interp(degrees, _FAINT, (0, 1))
+    mistaken = np.where(listed, np.where(faces, _ON_SKIN, 1), lamplit)
+    slight = warm * (1 - lamplit) * ~(faces | photographs.of("flowers", *MEANT))
     coloured = degrees > _COLOURED
     moods = coloured & photographs.of(*MEANT)
-    return Verdicts(
-        casts,
-        np.select([listed, moods, coloured], [_MISTAKE_WEIGHT, _MOOD_WEIGHT, _COLOURED_WEIGHT], 1),
-        moods,
-    )
+    weights = np.select([listed, moods, coloured], [_MISTAKE_WEIGHT, _MOOD_WEIGHT, _COLOURED_WEIGHT], 1)
+    return Verdicts(_share(casts, mistaken), _share(casts, slight), weights, moods)
+
+
+def _share(casts: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    return np.column_stack([casts[:, :2] * shares[:, None], casts[:, 2]])

@@ -18,6 +18,8 @@ from .synthetic import backdrop, graphic
 
 _LUMA = np.array([0.2126, 0.7152, 0.0722])
 _NO_CAST = np.zeros(2)
+# Pictures with no cast say little about what a cast is. At full weight they would shrink every answer.
+_UNCAST = 0.15
 # The light that a sensor sees in daylight, when nothing balances it.
 _SENSOR_GREEN = np.array([0.6, 0.45])
 
@@ -28,14 +30,15 @@ class Finished(NamedTuple):
     taken: np.ndarray
     wanted: np.ndarray
     gray: np.ndarray
-    known: bool = True
+    known: float = 1.0
 
 
 class Verdicts(NamedTuple):
-    """A row a photograph: its real cast to remove (u, v, shoulder), how often to draw it, and whether
-    its colour is a mood, whose light is meant to stay."""
+    """A row a photograph. `casts` (u, v, shoulder) are real mistakes, and `warmths` are too slight to count
+    as one. `weights` say how often to draw it, and `moods` that its light is meant to stay."""
 
     casts: np.ndarray
+    warmths: np.ndarray
     weights: np.ndarray
     moods: np.ndarray
 
@@ -52,7 +55,9 @@ class Studio:
         shares: Sequence[float],
     ) -> None:
         count = len(photographs.codes)
-        verdicts = verdicts or Verdicts(np.zeros((count, 3)), np.ones(count), np.zeros(count, bool))
+        verdicts = verdicts or Verdicts(
+            np.zeros((count, 3)), np.zeros((count, 3)), np.ones(count), np.zeros(count, bool)
+        )
         self.simulator, self.photographs, self.verdicts = simulator, photographs, verdicts
         self._sensor, self._graphics, self._mistakes = shares
         self._cumulative = np.cumsum(verdicts.weights) / verdicts.weights.sum()
@@ -63,7 +68,7 @@ class Studio:
     def draw(self, rng: np.random.Generator) -> Finished:
         kind = rng.random()
         if kind < self._graphics:
-            return Finished(picture := graphic(rng), picture, _NO_CAST, False)
+            return Finished(picture := graphic(rng), picture, _NO_CAST, 0)
         if kind < self._graphics + self._sensor:
             return self._sensor_scene(rng)
         return self._photograph(self.choose(rng), rng)
@@ -73,16 +78,11 @@ class Studio:
 
     def _sensor_scene(self, rng: np.random.Generator) -> Finished:
         scene, look = exposed(self.simulator.balanced(rng), rng), casts.random_look(rng)
-        if (kind := rng.random()) < 0.05:
-            # A machine's frame: a gamma curve on sensor values, with neither balance nor colour matrix.
-            look, uv = (
-                casts.random_look(rng, 0),
-                rng.normal(_SENSOR_GREEN, 0.12) + rng.uniform(0, 0.7) * casts.WARMER,
-            )
-            return _rendered(casts.mixed(casts.random_look(rng, 1).into, scene), look, uv, rng)
-        if kind < 0.22:
+        if (kind := rng.random()) < 0.11:
+            return _unprocessed(scene, rng)
+        if kind < 0.26:
             return _filtered(look.codes(scene), casts.random_mistake(rng, 0.7), rng)
-        mistaken = kind < max(self._mistakes, 0.75)
+        mistaken = kind < 0.85
         return _rendered(scene, look, casts.random_mistake(rng, 0.3) if mistaken else _NO_CAST, rng)
 
     def _photograph(self, index: int, rng: np.random.Generator) -> Finished:
@@ -95,24 +95,25 @@ class Studio:
             look = casts.random_look(rng)
             scene = casts.with_headroom(look.scene(taken), taken, rng) * np.float32(2 ** rng.normal(0, 0.4))
             taken = look.codes(look.lit(scene, rng.normal(0, 0.14) * casts.WARMER + rng.normal(0, 0.03, 2)))
-            return Finished(taken, taken, _NO_CAST, False)
+            return Finished(taken, taken, _NO_CAST, 0)
         if rng.random() > self._mistakes * (0.4 if cast[:2].any() else 1):
             if rng.random() < 0.04 and not cast[:2].any():
                 look = casts.random_look(rng)
                 taken = wanted = look.codes(backdrop(look.scene(taken), rng))
-            return Finished(taken, wanted, cast[:2])
+            return Finished(taken, wanted, cast[:2], 1 if cast[:2].any() else _UNCAST)
         if (kind := rng.random()) < 0.07:
             return _filtered(wanted, casts.random_mistake(rng, 0.4), rng)
-        if kind < 0.27:
+        if kind < 0.34:
             terms, gray = self._presets[rng.integers(len(self._presets))]
             return Finished(casts.with_preset(wanted, terms), wanted, gray)
-        look = casts.random_look(rng)
+        look, mistake = casts.random_look(rng), casts.random_mistake(rng, 0.14)
+        # Nobody can tell a picture's own warmth from more of the same, so both are to go.
+        if mistake @ casts.WARMER > 0 and (warmth := self.verdicts.warmths[index])[:2].any():
+            wanted = without_cast(wanted, warmth)
         scene = casts.with_headroom(look.scene(wanted), wanted, rng)
         if rng.random() < 0.04:
             scene = backdrop(scene, rng)
-        return _rendered(
-            scene * np.float32(2 ** rng.normal(-0.25, 0.45)), look, casts.random_mistake(rng, 0.12), rng
-        )
+        return _rendered(scene * np.float32(2 ** (0.3 - rng.gamma(2, 0.4))), look, mistake, rng)
 
 
 def sampled(codes: np.ndarray, encoding: str | None = "srgb") -> Samples:
@@ -144,6 +145,14 @@ def _smoother_colour(scene: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return soft * (sharp / (soft[1] + np.float32(1e-6))) if rng.random() < 0.6 else soft
 
 
+def _unprocessed(scene: np.ndarray, rng: np.random.Generator) -> Finished:
+    """A machine's frame: sensor values with neither balance nor colour matrix, and perhaps no gamma."""
+    uv = rng.normal(_SENSOR_GREEN, 0.14) + rng.uniform(0, 0.8) * casts.WARMER
+    scene, look = casts.mixed(casts.random_look(rng, 1).into, scene), casts.random_look(rng, 0)
+    power = 1.0 if rng.random() < 0.5 else rng.uniform(1.5, 2.2)
+    return _rendered(np.maximum(scene, 0) ** np.float32(power), look, power * uv, rng)
+
+
 def _filtered(codes: np.ndarray, uv: np.ndarray, rng: np.random.Generator) -> Finished:
     """A cast put on after rendering, as by an editor, a screen or a scanner. It tints the highlights too."""
     look = casts.random_look(rng, 0)
@@ -158,4 +167,8 @@ def _rendered(scene: np.ndarray, look: casts.Look, uv: np.ndarray, rng: np.rando
         taken, wanted = black + (1 - black) * taken, black + (1 - black) * wanted
     elif flaw < 0.5:
         taken = np.clip(add_noise(taken, rng.uniform(0, 0.012), rng), 0, 1)
-    return Finished(taken, wanted, casts.gray_under(look, uv) if uv.any() else _NO_CAST)
+    return (
+        Finished(taken, wanted, casts.gray_under(look, uv))
+        if uv.any()
+        else Finished(taken, wanted, uv, _UNCAST)
+    )

@@ -1,0 +1,26 @@
+"""Keeping windows from taking a coloured surface for a light.
+
+The lights of one scene differ mostly in temperature. So each window is fused with a belief that is
+centred on the overall light and long on that axis, and a window that it cannot explain is distrusted.
+"""
+
+import numpy as np
+
+from ..kernels.anchors import anchor_windows
+from ..posterior import Posterior
+
+# From daylight towards tungsten in log-chroma, and across that. Then the deviation of a scene's lights along each.
+_AXES = np.array([[-0.6, 0.8], [0.8, 0.6]])
+_DEVIATIONS = np.array([0.25, 0.04])
+# A window this many squared deviations from the belief is as likely a surface as a light.
+_SUSPECT = 5.0
+_PRIOR = tuple((_AXES.T * _DEVIATIONS**2 @ _AXES)[(0, 0, 1), (0, 1, 1)].tolist())
+
+
+def anchored(posteriors: np.ndarray, overall: Posterior) -> np.ndarray:
+    """Float32 lights (2, rows, columns), from windows' `posteriors` (rows, columns, 5)."""
+    lights = np.empty((2, *posteriors.shape[:2]), np.float32)
+    anchor_windows(
+        posteriors.reshape(-1, 5), (overall.u, overall.v, *_PRIOR), _SUSPECT, lights.reshape(2, -1)
+    )
+    return lights
