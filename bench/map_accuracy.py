@@ -1,11 +1,14 @@
 """Maps under real mixed light, and under one light: `python -m bench.map_accuracy`."""
 
+import functools
+
 import numpy as np
 from tabulate import tabulate
 
 import fastcc
 from bench.unseen import DATA, unseen_model
 from fastcc.training.evaluation import error_of
+from tests import finished
 from tests.scenes import COOL, WARM
 
 METHODS = {
@@ -71,5 +74,26 @@ def rows():
     yield row("unseen gehler, one light", scenes, unseen_model("default", "gehler"), unseen)
 
 
+def room_rows():
+    """Real interiors, and the harm done to pictures under one light."""
+    before = finished.whites(np.asarray, "rooms").mean(axis=0)
+    yield "unchanged", before[0], "100%", 0
+    for label, model, settings in (
+        ("`default`, one light", "default", {"window": 10_000}),
+        ("`default`", "default", {}),
+        ("`accurate`", "accurate", {}),
+        ("`iffcc`", "iffcc", {}),
+        ("`iffcc`, the paper's form", "iffcc", {"anchor": False}),
+    ):
+
+        def locally(image, model=model, settings=settings):
+            return fastcc.balance(image, fastcc.estimate_map(image, model, **settings))
+
+        chroma, spread = finished.whites(locally, "rooms").mean(axis=0)
+        harm = finished.harms(locally, functools.partial(fastcc.balance, model=model)).mean()
+        yield label, chroma, f"{spread / before[1]:.0%}", harm
+
+
 if __name__ == "__main__":
+    print(tabulate(list(room_rows()), ("rooms", "chroma", "spread left", "harm"), "github", floatfmt=".2f"))
     print(tabulate(list(rows()), ("mean per-pixel error", "scenes", *METHODS), "github", floatfmt=".2f"))

@@ -50,8 +50,7 @@ def test_a_red_wall_is_not_bleached():
     image = scene()
     image[:, :100] = np.linspace(0.4, 0.6, 192)[:, None, None] * LIGHT * (1.6, 0.45, 0.35)
     on_the_wall = estimate_map(image).illuminant[:, :100]
-    assert angular_error(on_the_wall, fastcc.estimate(image).illuminant).max() < 0.1
-    assert angular_error(on_the_wall, image[:, :100]).min() > 0.85 * angular_error(LIGHT, image[0, 0])
+    assert angular_error(on_the_wall, LIGHT).max() < 3
 
 
 @pytest.mark.parametrize("model", BUNDLED)

@@ -6,14 +6,14 @@ import pytest
 import fastcc
 from fastcc.colour.spaces import to_rgb, to_uv
 from fastcc.frames.frame import UNKNOWN_SHOT
-from fastcc.models.local_net import INPUTS
 from fastcc.models.pixel_net import OFFSET_UNIT, PixelNet
 from fastcc.training import score
-from fastcc.training.network import local_descent, pixel_gradients
+from fastcc.training.network import pixel_gradients
 from fastcc.training.network.pixel_gradients import Examples, head_outputs, spread_loss, summarise
 from fastcc.training.recipes import building as recipes
-from fastcc.training.recipes import pixel_recipe
+from fastcc.training.recipes import school
 from tests.scenes import LIGHT, scene
+from tests.training.gradients import assert_gradient
 
 
 def planes_of(seed, height=40, width=56):
@@ -29,17 +29,6 @@ def problem():
         examples.put(index, planes_of(index), to_rgb(to_uv(LIGHT) + rng.normal(0, 0.05, 2)))
     layers = pixel_gradients.initial_layers(8, 12, rng)
     return tuple(type(group)(*(array.astype(float) for array in group)) for group in (layers, examples))
-
-
-def assert_gradient(loss, weights, gradients):
-    rng = np.random.default_rng(1)
-    for array, gradient in zip(weights, gradients, strict=True):
-        step, values = 1e-7 * rng.normal(size=array.shape), []
-        for change in (step, -2 * step):
-            array += change
-            values.append(loss())
-        array += step
-        assert (gradient * step).sum() == pytest.approx((values[0] - values[1]) / 2, rel=1e-3)
 
 
 def test_gradient_of_the_pixel_network(problem):
@@ -63,28 +52,13 @@ def test_training_and_inference_agree(problem):
     np.testing.assert_allclose(found, pixel_gradients.predict(layers, examples), atol=1e-5)
 
 
-def test_gradient_of_the_local_network():
-    rng, cells = np.random.default_rng(0), local_descent.ROWS**2
-    net = local_descent.initial_net(8, 2, rng)
-    net = type(net)(*(array.astype(float) for array in net))
-    inputs = rng.normal(size=(3, INPUTS, cells))
-    inputs[:, 0] = 1
-    inputs *= rng.random((3, 1, cells)) < 0.8
-    batch = inputs, rng.normal(0.5, 0.1, (3, 2)), to_rgb(rng.normal(0.5, 0.1, (3, cells, 2))), inputs[:, 0]
-    assert_gradient(
-        lambda: local_descent.gradients(net, *batch)[0], net, local_descent.gradients(net, *batch)[1]
-    )
-
-
 @pytest.fixture(scope="module")
 def briefly_trained(shared, tmp_path_factory):
     """The default model's recipe cut short, on NUS alone. The bundled model has seen every large set."""
     path = tmp_path_factory.mktemp("recipe") / "short.npz"
     with pytest.MonkeyPatch.context() as patch:
-        for name in vars(pixel_recipe).copy():
-            if name.endswith("_STEPS"):
-                patch.setattr(pixel_recipe, name, 300 if name == "_FRESH_STEPS" else 10)
-        patch.setattr(pixel_recipe, "_TEACHERS", 1)
+        patch.setattr(school, "CHECKPOINTS", path.parent)
+        patch.setattr(school, "EFFORT", 0.02)
         recipes.build("default", shared / "data", without=("gehler", "intel-tau")).save(path)
     return fastcc.load_model(path)
 

@@ -19,6 +19,7 @@ from ..network.cast_loss import Targets, cast_loss, casts_of
 from ..network.descent import descend
 from .finished_scenes import Studio, Verdicts, sampled, without_cast
 from .photographs import Photographs
+from .school import scaled
 
 _RATE = 0.012
 # Of sensor scenes and of graphics among the examples, and of simulated mistakes among the photographs.
@@ -52,6 +53,7 @@ class Bank(NamedTuple):
 
 
 def draw_bank(studio: Studio, count: int, rng: np.random.Generator) -> Bank:
+    count = scaled(count)
     shapes = ((2,), (3, _PIXELS), (3, _PIXELS), (2,), ())
     targets = Targets(*(np.zeros((count, *shape), np.float32) for shape in shapes))
     features, contexts = np.zeros((count, 16, 256), np.float16), np.zeros((count, CONTEXT), np.float32)
@@ -85,7 +87,15 @@ def learn(
         features = mirrored(features) if indices[0] % 2 else features
         return context_gradients.gradients(network, features, contexts, functools.partial(cast_loss, targets))
 
-    descend(network.matrices(), gradients, len(bank.contexts), steps, rng, _RATE, chunk=16 if decoder else 32)
+    descend(
+        network.matrices(),
+        gradients,
+        len(bank.contexts),
+        scaled(steps),
+        rng,
+        _RATE,
+        chunk=16 if decoder else 32,
+    )
     return network
 
 

@@ -10,6 +10,7 @@ from ..augment.distortion import distort
 from ..network.descent import descend, random_matrices
 from ..network.tape import Tape
 from .finished_scenes import Studio, sampled
+from .school import scaled
 from .synthetic import patchwork
 
 _EXAMPLES, _UNITS, _STEPS = 60_000, 32, 4000
@@ -19,7 +20,7 @@ _SENSOR_WEIGHT = 3.0
 
 def learn(layers: Layers, studio: Studio, rng: np.random.Generator) -> list[np.ndarray]:
     """Two matrices, on the summary that `layers` make."""
-    finished, net = rng.random(_EXAMPLES) < 0.45, PixelNet(layers)
+    finished, net = rng.random(scaled(_EXAMPLES)) < 0.45, PixelNet(layers)
     summaries = np.concatenate([net.summarise(_planes(studio, is_it, rng)[None])[0] for is_it in finished])
     judge = random_matrices([(summaries.shape[1], _UNITS), (_UNITS, 1)], rng)
 
@@ -29,7 +30,7 @@ def learn(layers: Layers, studio: Studio, rng: np.random.Generator) -> list[np.n
         slope = np.where(truth, 1, _SENSOR_WEIGHT) * (expit(logits) - truth) / len(indices)
         return float(((logits > 0) != truth).mean()), tape.gradients(logits, slope.astype(np.float32), judge)
 
-    descend(judge, gradients, _EXAMPLES, _STEPS, rng, 0.03, batch=256, chunk=256)
+    descend(judge, gradients, len(finished), scaled(_STEPS), rng, 0.03, batch=256, chunk=256)
     return judge
 
 

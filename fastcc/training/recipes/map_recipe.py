@@ -13,6 +13,7 @@ from ...models.pixel_net import CELL
 from ..network import map_gradients
 from ..network.descent import descend
 from .mixed_scenes import MixedScene, Stage
+from .school import scaled
 
 ROOMS, EXAMPLES, WIDTHS, STEPS = 1500, 120_000, (48, 48, 64), 10_000
 _RENDERED_SHARE = 0.55
@@ -32,6 +33,7 @@ class Bank(NamedTuple):
 
 
 def draw_bank(stage: Stage, model: Model, count: int, rng: np.random.Generator) -> Bank:
+    count = scaled(count)
     shapes = ((2,), (SIDE**2, 3), (SIDE**2,))
     bank = Bank(
         np.zeros((count, INPUTS, SIDE**2), np.float16), *(np.zeros((count, *s), np.float32) for s in shapes)
@@ -66,5 +68,5 @@ def learn(bank: Bank, start: MapNet, steps: int, rng: np.random.Generator, rate:
         inputs, *rest = (column[indices] for column in bank)
         return map_gradients.gradients(net, inputs.astype(np.float32), *rest)
 
-    descend(net.matrices(), gradients, len(bank.overall), steps, rng, rate, batch=64)
+    descend(net.matrices(), gradients, len(bank.overall), scaled(steps), rng, rate, batch=64)
     return net

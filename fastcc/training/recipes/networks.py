@@ -20,7 +20,7 @@ from .furnishing import Furnisher
 from .mixed_scenes import Stage
 from .photographs import Photographs, load_photographs
 from .rooms import random_room
-from .school import School
+from .school import School, scaled
 from .sensor_recipe import DOMAINS, SensorSchool, for_domain
 
 # The true error over the one that a network expects: on unseen sets, and for `rendered` on held-back photographs.
@@ -92,7 +92,7 @@ class PictureSchool(School):
     def stage_set(self) -> Stage:
         """Scenes of mixed light. Only photographs taken outdoors, and faces, stand for one light."""
         photographs, plain = self.photographs, ~self.verdicts.casts[:, :2].any(axis=1)
-        rooms = self.stage("rooms", lambda rng: [random_room(rng) for _ in range(map_recipe.ROOMS)])
+        rooms = self.stage("rooms", lambda rng: [random_room(rng) for _ in range(scaled(map_recipe.ROOMS))])
         furnisher = Furnisher(
             photographs, np.flatnonzero(plain & (self.verdicts.weights == 1)), self.rng("paints")
         )

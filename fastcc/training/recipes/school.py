@@ -14,7 +14,13 @@ from ..data.dataset import Dataset
 from .simulation import Simulator
 
 CHECKPOINTS = Path("build", "checkpoints")
+# Scales the examples and steps of every stage. A small share makes a trial run.
+EFFORT = 1.0
 Result = TypeVar("Result")
+
+
+def scaled(count: int) -> int:
+    return max(1, round(count * EFFORT))
 
 
 class School:

@@ -15,7 +15,7 @@ from ...models.pixel_net import CONTEXT, OFFSET_UNIT, Layers
 from ..network import context_gradients, pixel_gradients
 from ..network.descent import descend
 from ..network.pixel_gradients import Examples
-from .school import School
+from .school import School, scaled
 from .simulation import Simulator
 
 DOMAINS = ("camera", "calibrated")
@@ -42,7 +42,7 @@ class Bank(NamedTuple):
 
 def draw_bank(simulator: Simulator, count: int, rng: np.random.Generator, domain: str | None = None) -> Bank:
     """Of one `domain`, or of both. Features are float16, to halve the memory."""
-    examples = Examples.empty(count)
+    examples = Examples.empty(count := scaled(count))
     examples = examples._replace(features=np.zeros(examples.features.shape, np.float16))
     calibrated = rng.random(count) < (0 if domain else _CALIBRATED_SHARE)
     for index, known in enumerate(calibrated.tolist()):
@@ -66,7 +66,7 @@ def teacher(bank: Bank, widths: tuple[int, int, int, int], steps: int, rng: np.r
         features = mirrored(features) if indices[0] % 2 else features
         return context_gradients.gradients(network, features, bank.contexts(indices), loss)
 
-    descend(network.matrices(), gradients, len(bank.calibrated), steps, rng, _RATE)
+    descend(network.matrices(), gradients, len(bank.calibrated), scaled(steps), rng, _RATE)
     return network
 
 
@@ -98,7 +98,7 @@ def student(
     def gradients(indices: np.ndarray) -> tuple[float, Layers]:
         return pixel_gradients.gradients(layers, _widened(bank.examples.take(rows[indices])))
 
-    descend(layers, gradients, len(rows), steps, rng, rate, chunk=128)
+    descend(layers, gradients, len(rows), scaled(steps), rng, rate, chunk=128)
     return layers
 
 
