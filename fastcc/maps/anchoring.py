@@ -9,7 +9,7 @@ import numpy as np
 from ..kernels.anchors import anchor_windows
 from ..posterior import Posterior
 
-# From daylight towards tungsten in log-chroma, and across that. Then the deviation of a scene's lights along each.
+# From daylight towards tungsten in log-chroma, and across that; then how far lights stray on each.
 _AXES = np.array([[-0.6, 0.8], [0.8, 0.6]])
 _DEVIATIONS = np.array([0.25, 0.04])
 # A window this many squared deviations from the belief is as likely a surface as a light.

@@ -1,5 +1,6 @@
 """The bundled `ffcc` and `iffcc`: one estimator for each domain, trained on real and simulated cameras."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from ...models import Estimator
 from ..augment.distortion import add_noise
 from ..data.dataset import Dataset
 from ..ffcc.design import Design, Example
-from ..ffcc.windows import FAINTEST, WINDOWS_A_SCENE, compose, windows
+from ..ffcc.windows import FAINTEST, WINDOWS_A_SCENE, windows
+from .mixed_scenes import Stage
+from .networks import picture_school
 from .simulation import Simulator
 from .synthetic import patchwork
 
@@ -47,17 +50,22 @@ def fit_domain(name: str, sets: Sequence[Dataset], root: Path, domain: str, seed
             return data.samples(index).planes, data.illuminants[index]
         return simulator.draw(domain, rng)
 
-    def batch(_: int) -> Iterator[Example]:
-        for _ in range(_BATCH // WINDOWS_A_SCENE if name == "iffcc" else _BATCH):
+    def photographs(_: int) -> Iterator[Example]:
+        for _ in range(_BATCH):
             planes, light = _varied(*draw(), odd_lights, rng)
-            if name == "iffcc":
-                # Second lights are relative to the first. Drawn outright, they would teach a narrow prior.
-                ratios = np.divide(*lights[rng.integers(len(lights), size=(2, 2))])
-                yield from windows(compose(planes, light, light * ratios**0.7, rng), design, rng)
-            else:
-                yield Example(design.count(planes), light)
+            yield Example(design.count(planes), light)
 
-    return design.solve(batch, rng)
+    def mixed_light(stage: Stage, _: int) -> Iterator[Example]:
+        for _ in range(_BATCH // WINDOWS_A_SCENE):
+            planes, light, lights, _ = stage.draw(domain, rng)
+            lights = np.broadcast_to(light[:, None, None], planes.shape) if lights is None else lights
+            yield from windows((planes, lights), design, rng)
+
+    if name == "ffcc":
+        return design.solve(photographs, rng)
+    return design.solve(
+        functools.partial(mixed_light, picture_school(sets, root, seed).stage_for(simulator)), rng
+    )
 
 
 def _varied(

@@ -5,7 +5,7 @@ real casts among the photographs. The shipped networks learn from both, and lear
 """
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import resources
 from typing import NamedTuple
 
@@ -23,7 +23,11 @@ from .school import scaled
 
 _RATE = 0.012
 # Of sensor scenes and of graphics among the examples, and of simulated mistakes among the photographs.
-SHARES = (0.3, 0.015, 0.58)
+SHARES = (0.22, 0.015, 0.55)
+EXAMPLES, TEACHERS, _FINDERS_SHARE = 300_000, 2, 0.5
+_SMALL = (32, 32, 48, 128)
+# Widths, whether there is a decoder, and steps.
+_STUDENTS = {"default": ((32, 32, 32, 96), False, 12_000), "accurate": ((48, 64, 64, 128), False, 8000)}
 LEANING = 0.0
 # The colour difference is measured on this many pixels of each example.
 _PIXELS = 96
@@ -39,7 +43,7 @@ _ON_SKIN = 0.8
 # The photographs all come from cameras with at least this shoulder.
 _CAMERA_SHOULDER = 0.8
 # How often to draw the hard pictures, beside 1 for the rest.
-_MISTAKE_WEIGHT, _COLOURED_WEIGHT, _MOOD_WEIGHT = 6.0, 1.8, 4.0
+_MISTAKE_WEIGHT, _COLOURED_WEIGHT, _MOOD_WEIGHT = 6.0, 2.2, 5.0
 
 
 class Bank(NamedTuple):
@@ -78,14 +82,20 @@ def draw_bank(studio: Studio, count: int, rng: np.random.Generator) -> Bank:
 
 
 def learn(
-    bank: Bank, widths: tuple[int, int, int, int], decoder: bool, steps: int, rng: np.random.Generator
+    bank: Bank,
+    widths: tuple[int, int, int, int],
+    decoder: bool,
+    steps: int,
+    rng: np.random.Generator,
+    taught: np.ndarray | None = None,
 ) -> Network:
     network = context_gradients.random_network(widths, decoder, RENDERED_OUTPUTS, rng)
 
     def gradients(indices: np.ndarray) -> tuple[float, list[np.ndarray]]:
         features, contexts, targets = bank.take(indices)
         features = mirrored(features) if indices[0] % 2 else features
-        return context_gradients.gradients(network, features, contexts, functools.partial(cast_loss, targets))
+        loss = functools.partial(cast_loss, targets, taught=None if taught is None else taught[indices])
+        return context_gradients.gradients(network, features, contexts, loss)
 
     descend(
         network.matrices(),
@@ -100,16 +110,26 @@ def learn(
 
 
 def learn_finder(studio: Studio, rng: np.random.Generator) -> Network:
-    return learn(draw_bank(studio, 70_000, rng), (32, 32, 48, 128), True, 2500, rng)
+    return learn(draw_bank(studio, 70_000, rng), _SMALL, True, 2500, rng)
 
 
-def learn_both(studio: Studio, rng: np.random.Generator) -> dict[str, Network]:
-    """By the name of the model."""
-    bank = draw_bank(studio, 250_000, rng)
-    return {
-        "default": learn(bank, (32, 32, 48, 128), False, 6000, rng),
-        "accurate": learn(bank, (32, 48, 64, 128), True, 6000, rng),
-    }
+def learn_teacher(bank: Bank, rng: np.random.Generator) -> Network:
+    return learn(bank, _SMALL, False, 6000, rng)
+
+
+def lessons(bank: Bank, finder: Network, teachers: Sequence[Network]) -> np.ndarray:
+    """The teachers' mean outputs, with a cast that is partly the finder's.
+
+    Photographs keep some of their casts, so a network that learns from them leaves real ones half removed.
+    """
+    found, *taught = (context_gradients.outputs_of(each, *bank[:2]) for each in (finder, *teachers))
+    outputs = np.mean(taught, axis=0)
+    outputs[:, :2] += _FINDERS_SHARE * (found - outputs)[:, :2]
+    return outputs
+
+
+def learn_student(name: str, bank: Bank, taught: np.ndarray, rng: np.random.Generator) -> Network:
+    return learn(bank, *_STUDENTS[name], rng, taught)
 
 
 def _found(finder: Network, pictures: Iterable[np.ndarray]) -> np.ndarray:

@@ -59,6 +59,8 @@ class Studio:
             np.zeros((count, 3)), np.zeros((count, 3)), np.ones(count), np.zeros(count, bool)
         )
         self.simulator, self.photographs, self.verdicts = simulator, photographs, verdicts
+        # Flowers, clothes and goods come in every colour. Skin, sky and food do not.
+        self._any_hue = photographs.of("flowers", "clothing", "grocery", "imagenet1k")
         self._sensor, self._graphics, self._mistakes = shares
         self._cumulative = np.cumsum(verdicts.weights) / verdicts.weights.sum()
         self._presets = [(terms, casts.gray_under_preset(terms)) for terms in presets.reshape(-1, 9, 3)]
@@ -85,11 +87,24 @@ class Studio:
         mistaken = kind < 0.85
         return _rendered(scene, look, casts.random_mistake(rng, 0.3) if mistaken else _NO_CAST, rng)
 
+    def _varied(self, codes: np.ndarray, index: int, rng: np.random.Generator) -> np.ndarray:
+        """Other colours and contrast under the same light, so that no photograph is learnt by heart."""
+        anything = self._any_hue[index] and rng.random() < 0.35
+        turn = rng.uniform(-np.pi, np.pi) if anything else rng.normal(0, 0.07)
+        gray = np.full((3, 3), 1 / 3)
+        about_gray = np.cos(turn) * (np.eye(3) - gray) + np.sin(turn) * np.cross(
+            np.eye(3), 3**-0.5 * np.ones(3)
+        )
+        codes = np.clip(casts.mixed(gray + 2 ** rng.normal(-0.03, 0.15) * about_gray, codes), 0, 1)
+        return codes * (1 + np.float32(rng.uniform(-0.45, 0.3)) * (1 - codes))
+
     def _photograph(self, index: int, rng: np.random.Generator) -> Finished:
         taken = wanted = self.photographs.view(index, rng)
         cast, mood = self.verdicts.casts[index], self.verdicts.moods[index]
         if cast[:2].any():
             wanted = without_cast(taken, cast)
+        elif not mood:
+            taken = wanted = self._varied(taken, index, rng)
         if mood:
             # A sunset that is a little redder or darker is still a sunset.
             look = casts.random_look(rng)

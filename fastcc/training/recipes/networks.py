@@ -22,6 +22,7 @@ from .photographs import Photographs, load_photographs
 from .rooms import random_room
 from .school import School, scaled
 from .sensor_recipe import DOMAINS, SensorSchool, for_domain
+from .simulation import Simulator
 
 # The true error over the one that a network expects: on unseen sets, and for `rendered` on held-back photographs.
 _DOUBT = {"student": 1.3, "teacher": 1.3, "no-prior": 1.2, "rendered": 1.0}
@@ -85,11 +86,25 @@ class PictureSchool(School):
             "finder", lambda rng: finished_recipe.learn_finder(self._studio(None, (1, 0, 0.9)), rng)
         )
 
-    def network(self, name: str) -> Network:
-        return self.stage("rendered", lambda rng: finished_recipe.learn_both(self.studio, rng))[name]
-
     @functools.cached_property
-    def stage_set(self) -> Stage:
+    def _bank(self) -> finished_recipe.Bank:
+        return finished_recipe.draw_bank(self.studio, finished_recipe.EXAMPLES, self.rng("pictures"))
+
+    def _lessons(self, _: np.random.Generator) -> np.ndarray:
+        teachers = [
+            self.stage(f"rendered-teacher-{n}", lambda rng: finished_recipe.learn_teacher(self._bank, rng))
+            for n in range(finished_recipe.TEACHERS)
+        ]
+        return finished_recipe.lessons(self._bank, self.finder(), teachers)
+
+    def network(self, name: str) -> Network:
+        """For the rendered pictures of `default` or `accurate`."""
+        taught = self.stage("lessons", self._lessons)
+        return self.stage(
+            f"rendered-{name}", lambda rng: finished_recipe.learn_student(name, self._bank, taught, rng)
+        )
+
+    def stage_for(self, simulator: Simulator) -> Stage:
         """Scenes of mixed light. Only photographs taken outdoors, and faces, stand for one light."""
         photographs, plain = self.photographs, ~self.verdicts.casts[:, :2].any(axis=1)
         rooms = self.stage("rooms", lambda rng: [random_room(rng) for _ in range(scaled(map_recipe.ROOMS))])
@@ -97,14 +112,12 @@ class PictureSchool(School):
             photographs, np.flatnonzero(plain & (self.verdicts.weights == 1)), self.rng("paints")
         )
         one_light = plain & ~photographs.of(*finished_recipe.INDOORS)
-        return Stage(
-            self.simulator, Photographs(*(column[one_light] for column in photographs)), rooms, furnisher
-        )
+        return Stage(simulator, Photographs(*(column[one_light] for column in photographs)), rooms, furnisher)
 
     def map_net(self, model: Model | None = None) -> MapNet:
         def work(rng: np.random.Generator) -> MapNet:
             bank = map_recipe.draw_bank(
-                self.stage_set, model or load_model("default"), map_recipe.EXAMPLES, rng
+                self.stage_for(self.simulator), model or load_model("default"), map_recipe.EXAMPLES, rng
             )
             return map_recipe.learn(bank, random_map_net(map_recipe.WIDTHS, rng), map_recipe.STEPS, rng)
 
