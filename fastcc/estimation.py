@@ -44,7 +44,7 @@ def light_of(posterior: Posterior | None, encoding: str | None, frame: Frame, mo
 
 def locate(samples: Samples, route: Route, shot: Shot) -> Posterior | None:
     """The light in the frame's own colours, if it shows any. The planes are left in the estimator's."""
-    planes, usable, flat, _ = samples
+    planes, usable, flat, _, _ = samples
     if usable == 0:
         return None
     if flat:

@@ -37,13 +37,15 @@ class Samples(NamedTuple):
     """`planes` is float32 (3, h, w): linear RGB scaled to a maximum of 1, and all zero where unusable.
 
     `usable` counts the other samples, and `flat` says that they show an empty field. `brightest` is
-    what was scaled to 1: a share of white if that is known, otherwise counts.
+    what was scaled to 1: a share of white if that is known, otherwise counts. `zoomed` samples cover only
+    what a mask leaves, so their places are not the frame's.
     """
 
     planes: np.ndarray
     usable: int
     flat: bool
     brightest: float
+    zoomed: bool
 
 
 def sample(
@@ -56,7 +58,7 @@ def sample(
     pixels = frame.pixels
     rows, columns, blocks = _positions(pixels.height, pixels.width, grid or GRID, type(pixels) is RgbPixels)
     gathered = _gather(frame, rows, columns, blocks)
-    alpha = pixels.alpha
+    alpha, zoomed = pixels.alpha, False
     if mask is not None or alpha is not None:
         masks = [] if mask is None else [_checked_mask(mask, frame)]
         masks += [alpha] if alpha is not None and _is_alpha(alpha) else []
@@ -64,6 +66,7 @@ def sample(
             kept = _apply(each, frame, rows, columns, blocks, gathered)
             if grid is None and kept < _SPARSE_MASK * gathered[0].size:
                 gathered, rows, columns = _gather_within(frame, functools.reduce(np.logical_and, masks))
+                zoomed = True
                 break
 
     white, curve = frame.transfer(encoding)
@@ -80,7 +83,7 @@ def sample(
     if frame.profile is not None:
         convert(planes, np.array(frame.profile.to_srgb, np.float32, order="C"))
     flat = evenness > _UNIFORM or (evenness > LEAST_EVENNESS and is_empty_field(planes))
-    return Samples(planes, usable, flat, brightest)
+    return Samples(planes, usable, flat, brightest, zoomed)
 
 
 def sample_stack(

@@ -7,17 +7,16 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..colour.spaces import SRGB_GAMMA, convert_uv
+from ..colour.spaces import convert_uv
 from ..estimation import light_of, locate
-from ..frames.frame import Frame, Image, is_rendered
-from ..frames.sampling import Samples, sample
+from ..frames.frame import Frame, Image
+from ..frames.sampling import GRID, Samples, sample
 from ..kernels.linearisation import convert
 from ..models import ModelLike, load_model
-from ..models.either import decoded
-from ..models.map_net import bundled_map_net
 from ..models.model import Route
 from ..posterior import UNKNOWN, Posterior, transform
 from .anchoring import anchored
+from .cells import network_cells
 from .field import Field
 from .smoothing import fill_holes, guided_filter, resize
 from .windows import WindowPlan, Windows, lay_windows, plan_windows
@@ -28,8 +27,6 @@ _WINDOW_SIDE = 16
 _MANY_SAMPLES = 1024**2
 # A window with less of itself usable than this takes its light from its neighbours.
 _LEAST_USABLE = 0.1
-# A mean departure in log-chroma that nobody could see. Up to twice this the map fades in, so video is steady.
-_RIPPLE = 0.005
 
 
 def estimate_map(
@@ -79,21 +76,30 @@ def light_map(
     if plan.down * plan.across == 1 or overall is None or samples.flat:
         return flat
     own = overall if into is None else transform(overall, into)
-    cells = None
-    if estimator.mapped and (cells := _cells(samples.planes, own, encoding)) is None:
-        return flat
 
-    fine = read(_grid(frame, plan.window))
-    planes = fine.planes
-    if into is not None:
-        convert(planes, into)
+    def on_grid(grid: tuple[int, int]) -> Samples:
+        found = read(grid)
+        if into is not None:
+            convert(found.planes, into)
+        return found
+
+    if samples.zoomed and (samples := on_grid(GRID)).usable == 0:
+        return flat
+    cells = None
+    if estimator.mapped and (cells := network_cells(samples.planes, own, encoding)) is None:
+        return flat
+    _, height, width = samples.planes.shape
+    if cells is not None or plan.window * min(height / frame.height, width / frame.width) < _WINDOW_SIDE:
+        samples = on_grid(_grid(frame, plan.window))
+
+    planes = samples.planes
     _, height, width = planes.shape
     if cells is not None and not plan.chosen:
         uv, tile = resize(cells, height, width), max(2, max(height, width) // max(cells.shape[1:]))
     else:
         rows = lay_windows(height, plan.window / frame.height, plan.down)
         columns = lay_windows(width, plan.window / frame.width, plan.across)
-        known = _informed(fine, rows, columns)
+        known = _informed(samples, rows, columns)
         if cells is None:
             posteriors = estimator.locate_windows(planes, rows.spans, columns.spans, frame.shot)
             lights = anchored(posteriors, own) if plan.anchored else posteriors.transpose(2, 0, 1)[:2]
@@ -106,26 +112,6 @@ def light_map(
         tile = max(2, min(rows.size, columns.size) // 4)
     guided_filter(planes, uv, tile)
     return uv if back is None else np.ascontiguousarray(convert_uv(uv, back), np.float32)
-
-
-def _cells(planes: np.ndarray, overall: Posterior, encoding: str | None) -> np.ndarray | None:
-    """The map network's light for each cell, or None if it sees one light."""
-    # An undeclared array has a shoulder if it holds a finished picture's own values.
-    coded = encoding is None and overall.shoulder > 0
-    scale = SRGB_GAMMA if coded else 1
-    linear = Posterior(scale * overall.u, scale * overall.v)
-    offsets = bundled_map_net().offsets(
-        decoded(planes) if coded else planes, linear, coded or is_rendered(encoding)
-    )
-    known = np.isfinite(offsets[0])
-    offsets = fill_holes(offsets, known)
-    ripple = float(np.abs(offsets).mean())
-    if ripple <= _RIPPLE:
-        return None
-    return (
-        np.array(overall[:2], np.float32)[:, None, None]
-        + np.float32(min(1, ripple / _RIPPLE - 1) / scale) * offsets
-    )
 
 
 def _grid(frame: Frame, window: int) -> tuple[int, int]:

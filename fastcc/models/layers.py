@@ -40,13 +40,21 @@ def neighbourhoods(grid: np.ndarray) -> np.ndarray:
 
 def block_sums(grid: np.ndarray) -> np.ndarray:
     """(N, h, w, C) to (N, h / 2, w / 2, C)."""
-    rows = grid[:, ::2] + grid[:, 1::2]
-    return rows[:, :, ::2] + rows[:, :, 1::2]
+    count, height, width, channels = grid.shape
+    # NumPy starts a loop over two dimensions in half the time that it takes for four.
+    rows = grid.reshape(-1, width * channels)
+    cells = (rows[::2] + rows[1::2]).reshape(-1, channels)
+    return (cells[::2] + cells[1::2]).reshape(count, height // 2, width // 2, channels)
 
 
 def doubled(grid: np.ndarray) -> np.ndarray:
     """(N, h, w, C) to (N, 2 h, 2 w, C)."""
     return grid.repeat(2, axis=2).repeat(2, axis=1)
+
+
+@functools.cache
+def _even_shares(count: int, dtype: np.dtype) -> np.ndarray:
+    return np.full(count, 1 / count, dtype)
 
 
 class Operations:
@@ -86,9 +94,7 @@ class Operations:
     def average(self, grid: np.ndarray) -> np.ndarray:
         """(N, C): each unit's mean over the grid."""
         count, height, width, _ = grid.shape
-        return np.full(height * width, 1 / (height * width), grid.dtype) @ grid.reshape(
-            count, height * width, -1
-        )
+        return _even_shares(height * width, grid.dtype) @ grid.reshape(count, height * width, -1)
 
     def join(self, *parts: np.ndarray) -> np.ndarray:
         return np.concatenate(parts, axis=-1)

@@ -24,7 +24,7 @@ from .school import School, scaled
 from .sensor_recipe import DOMAINS, SensorSchool, for_domain
 from .simulation import Simulator
 
-# The true error over the one that a network expects: on unseen sets, and for `rendered` on held-back photographs.
+# The true error over the one that a network expects: on unseen sets, or on held-back photographs.
 _DOUBT = {"student": 1.3, "teacher": 1.3, "no-prior": 1.2, "rendered": 1.0}
 # The shoulder that suits most cameras, for a network that cannot see one.
 _USUAL_SHOULDER = 0.7

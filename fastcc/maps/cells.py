@@ -1,0 +1,28 @@
+"""A light for each cell of samples, from the map network."""
+
+import numpy as np
+
+from ..colour.spaces import SRGB_GAMMA
+from ..frames.frame import is_rendered
+from ..models.either import decoded
+from ..models.map_net import bundled_map_net
+from ..posterior import Posterior
+from .smoothing import fill_holes
+
+# A mean departure in log-chroma that nobody could see. A map fades in up to twice this, so video is steady.
+_RIPPLE = 0.005
+
+
+def network_cells(planes: np.ndarray, overall: Posterior, encoding: str | None) -> np.ndarray | None:
+    """Log-chroma (2, rows, columns), or None if the network sees one light."""
+    # An undeclared array has a shoulder if it holds a finished picture's own values.
+    coded = encoding is None and overall.shoulder > 0
+    scale = SRGB_GAMMA if coded else 1
+    linear, rendered = Posterior(scale * overall.u, scale * overall.v), coded or is_rendered(encoding)
+    offsets = bundled_map_net().offsets(decoded(planes) if coded else planes, linear, rendered)
+    offsets = fill_holes(offsets, np.isfinite(offsets[0]))
+    ripple = float(np.abs(offsets).mean())
+    if ripple <= _RIPPLE:
+        return None
+    share = np.float32(min(1, ripple / _RIPPLE - 1) / scale)
+    return np.array(overall[:2], np.float32)[:, None, None] + share * offsets
