@@ -41,7 +41,7 @@ def halved_scenes(data):
     """Real scenes, relit in simulation: 3000 K on the left and 5600 K on the right."""
     for image, _, light, known in single_light_scenes(data):
         truth = np.where(np.arange(image.shape[1])[:, None] < image.shape[1] // 2, WARM, COOL)
-        yield image / light * truth, None, truth, known
+        yield image / light * truth, None, np.broadcast_to(truth, image.shape), known
 
 
 def red_wall_scenes(data):
