@@ -35,7 +35,7 @@ def mask_applier(words: np.dtype) -> Kernel:
                 if clear:
                     kept += 1
                 else:
-                    out[1, i, j] = -INFINITY
+                    out[1, i, j], out[3, i, j] = -INFINITY, ZERO
         return kept
 
     positions = numba.uint32[::1]
@@ -74,7 +74,7 @@ def _drop_borders(samples: np.ndarray, slack: float) -> None:
         for y in range(height):
             for x in range(width):
                 if not (top <= y < bottom and left <= x < right):
-                    samples[1, y, x] = -INFINITY
+                    samples[1, y, x], samples[3, y, x] = -INFINITY, ZERO
 
 
 @functools.cache

@@ -108,7 +108,7 @@ def _defaults(record: dict[str, Any]) -> Defaults:
 
 def _from_version_1(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """A pixel network held its own copy of a network for maps, if it had any, and gave plain gains."""
-    added = {}
+    added: dict[str, np.ndarray] = {}
     for prefix in (name.removesuffix("doubt") for name in arrays if name.endswith("/doubt")):
         added |= {f"{prefix}mapped": np.array(f"{prefix}entry" in arrays), f"{prefix}shoulder": np.array(0)}
     return arrays | added

@@ -58,7 +58,7 @@ class Stage:
                 return scene
 
     def _room(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        return self.furnisher.furnish(self.rooms[rng.integers(len(self.rooms))], rng)
+        return self.furnisher.furnish(self.rooms[int(rng.integers(len(self.rooms)))], rng)
 
     def _rendered(self, rng: np.random.Generator) -> MixedScene:
         look, (kind, source, lighting, walled) = casts.random_look(rng), rng.random(4).tolist()

@@ -60,7 +60,8 @@ def random_plan(rng: np.random.Generator) -> RoomPlan:
         (*rng.uniform((0, 0.3, 1.5), (size[0], 1.3, size[2])), rng.uniform(0.08, 0.4))
         for _ in range(rng.integers(7))
     ]
-    glowing, sources = [-1] * (6 + len(boxes)), []
+    glowing = [-1] * (6 + len(boxes))
+    sources: list[Source] = []
     for _ in range(rng.integers(1, 3)):
         pane, lights = _window(size, rng)
         boxes, glowing, sources = [*boxes, pane], [*glowing, 0], sources + lights
@@ -72,9 +73,11 @@ def random_plan(rng: np.random.Generator) -> RoomPlan:
         ]
         balls, glowing = [*balls, (*lamp.place, rng.uniform(0, 0.17))], [*glowing, kind]
     eye = rng.uniform((0.3, 1, 0.2), (size[0] - 0.3, 1.7, 0.6))
-    size, paints, solids, round_, eye = (np.array(x, np.float32) for x in (size, paints, boxes, balls, eye))
     view = _view(np.arctan2(size[0] / 2 - eye[0], 2.5) + rng.normal(0, 0.25), rng)
-    return RoomPlan(size, paints, solids, round_, np.array(glowing), sources, eye, view, divide)
+    room, colours, solids, spheres, place = (
+        np.array(x, np.float32) for x in (size, paints, boxes, balls, eye)
+    )
+    return RoomPlan(room, colours, solids, spheres, np.array(glowing), sources, place, view, divide)
 
 
 def _doorway(size: np.ndarray, z: float, rng: np.random.Generator) -> list[np.ndarray]:
