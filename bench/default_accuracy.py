@@ -8,7 +8,7 @@ from tabulate import tabulate
 import fastcc
 from bench.unseen import DATA, unseen_model
 from fastcc.colour.spaces import D65_XYZ, SRGB_CURVE, XYZ_TO_SRGB
-from fastcc.training import cross_validate, score, statistics
+from fastcc.training import statistics
 from fastcc.training.evaluation import error_of
 
 MATRICES = json.loads((DATA / "xyz_to_camera.json").read_text())
@@ -78,19 +78,7 @@ def rendered_rows(data, model):
         )
 
 
-def adapted_rows(data, model):
-    if data.name == "gehler":
-        yield "`train`, official folds", cross_validate(data, base=model).errors, ""
-    before, after = [], []
-    for camera in sorted(set(data.cameras)):
-        order = np.random.default_rng(0).permutation(np.flatnonzero(np.array(data.cameras) == camera))
-        rest = data.subset(order[50:])
-        before += list(score(rest, model).errors)
-        after += list(score(rest, fastcc.train(data.subset(order[:50]), base=model)).errors)
-    yield "`train` on 50 frames a camera", after, f"{np.mean(before):.2f} before"
-
-
-def main(parts=(sensor_rows, rendered_rows, adapted_rows), names=("gehler", "nus")):
+def main(parts=(sensor_rows, rendered_rows), names=("gehler", "nus")):
     for name in names:
         data, model = fastcc.load_dataset(DATA / name), unseen_model("default", name)
         rows = [

@@ -39,7 +39,9 @@ REGISTRY = {
         "network.adaptation",
         adapts=True,
     ),
-    "accurate": Method(("either", "context-net", "blend"), "recipes.networks"),
+    "accurate": Method(
+        ("either", "context-net", "blend"), "recipes.networks", "network.adaptation", adapts=True
+    ),
     "no-prior": Method(("pixel-net",), "recipes.networks"),
     "ffcc": Method(("ffcc",), "recipes.ffcc_recipe", "ffcc.photographs"),
     "iffcc": Method(("ffcc",), "recipes.ffcc_recipe", "ffcc.windows"),

@@ -30,7 +30,7 @@ def train(data: Dataset, method: str = "default", **settings: Any) -> Model:
     if method not in TRAINABLE:
         raise FastccError(f"cannot train {method!r}; the methods are {', '.join(TRAINABLE)}")
     _, _, module, fixed, adapts = REGISTRY[method]
-    fit: Callable[..., Estimator] = import_module(f".{module}", __package__).fit
+    fit: Callable[..., Estimator | dict[str, Estimator]] = import_module(f".{module}", __package__).fit
     known = [name for name in list(inspect.signature(fit).parameters)[1:] if name not in fixed]
     if unknown := sorted(settings.keys() - set(known)):
         raise FastccError(f"{method} has no setting {', '.join(unknown)}; it takes {', '.join(known)}")
@@ -43,4 +43,11 @@ def train(data: Dataset, method: str = "default", **settings: Any) -> Model:
         settings["base"] = load_model(settings.get("base", method))
         # An adapted model has also seen what its base saw, which matters to anyone who scores it.
         record["sets"] += settings["base"].trained_on.get("sets", [])
-    return Model(method, {"any": fit(data, **fixed, **settings)}, data.encoding, record, data.defaults())
+    fitted = fit(data, **fixed, **settings)
+    return Model(
+        method,
+        fitted if isinstance(fitted, dict) else {"any": fitted},
+        data.encoding,
+        record,
+        data.defaults(),
+    )

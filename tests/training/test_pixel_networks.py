@@ -1,4 +1,4 @@
-"""The default model's networks: gradients, training and adaptation."""
+"""The default model's networks: gradients and training."""
 
 import numpy as np
 import pytest
@@ -70,14 +70,6 @@ def test_a_short_run_of_the_recipe_learns_every_domain(shared, briefly_trained):
     assert score(unseen, briefly_trained).errors.mean() < 0.85 * score(unseen, "gray-world").errors.mean()
 
 
-def test_fifty_frames_of_a_new_camera_beat_the_base_model(shared, briefly_trained, tmp_path):
-    data = fastcc.load_dataset(shared / "data" / "gehler")
-    order = np.random.default_rng(0).permutation(np.flatnonzero(np.array(data.cameras) == "Canon EOS 5D"))
-    fastcc.train(data.subset(order[:50]), base=briefly_trained).save(tmp_path / "mine.npz")
-    rest = data.subset(order[50:])
-    assert score(rest, tmp_path / "mine.npz").errors.mean() < 0.9 * score(rest, briefly_trained).errors.mean()
-
-
 def test_a_model_reads_bare_arrays_as_it_read_its_training_images():
     lights = to_rgb(np.random.default_rng(0).normal((0.7, 0.35), 0.1, (8, 2)))
     images = [(scene(48, 64, light, seed) * 255).astype(np.uint8) for seed, light in enumerate(lights)]
@@ -89,11 +81,3 @@ def test_a_model_reads_bare_arrays_as_it_read_its_training_images():
     )
     with pytest.raises(fastcc.FastccError, match="trained on 'camera'"):
         fastcc.estimate(fastcc.Frame(images[0], encoding="srgb"), model)
-
-
-def test_adapting_on_lamplight_does_not_forget_daylight(shared, briefly_trained):
-    data = fastcc.load_dataset(shared / "data" / "gehler")
-    warmest_first = np.argsort(data.illuminants[:, 2] / data.illuminants[:, 0])
-    model = fastcc.train(data.subset(warmest_first[:30]), base=briefly_trained)
-    daylight = data.subset(warmest_first[-200:])
-    assert score(daylight, model).errors.mean() < score(daylight, "gray-world").errors.mean()

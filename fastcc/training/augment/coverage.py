@@ -17,17 +17,32 @@ _NEAR = 0.1
 _SHARE, _FEWEST, _MOST = 0.08, 2, 12
 
 
-def with_missing_lights(data: Dataset, rng: np.random.Generator) -> Dataset:
-    """`data`, and copies of its images relit to each usual colour temperature that it lacks."""
-    warmths = to_uv(data.illuminants) @ _TOWARDS_TUNGSTEN
-    usual = _RENDERED_WARMTHS if is_rendered(data.encoding) else _SENSOR_WARMTHS
-    missing = [warmth for warmth in usual if np.abs(warmths - warmth).min() > _NEAR]
-    if not missing:
-        return data
+def warmths(data: Dataset) -> np.ndarray:
+    return to_uv(data.illuminants) @ _TOWARDS_TUNGSTEN
+
+
+def coverage(data: Dataset) -> float:
+    """The share of the usual lights that have a label of about their warmth."""
+    return float(_places(data)[1].mean())
+
+
+def _places(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """The usual warmths, and whether each is covered."""
+    usual = np.array(_RENDERED_WARMTHS if is_rendered(data.encoding) else _SENSOR_WARMTHS)
+    return usual, np.abs(warmths(data)[:, None] - usual).min(axis=0) <= _NEAR
+
+
+def with_missing_lights(data: Dataset, rng: np.random.Generator) -> tuple[Dataset, np.ndarray]:
+    """`data`, then copies relit to each usual colour temperature that it lacks; and each image's source."""
+    usual, covered = _places(data)
+    if covered.all():
+        return data, np.arange(len(data))
+    missing = usual[~covered]
     targets = np.repeat(missing, np.clip(round(_SHARE * len(data)), _FEWEST, _MOST))
     sources = np.resize(rng.permutation(len(data)), len(targets))
-    gains = to_rgb(np.outer(rng.normal(targets, _NEAR / 2) - warmths[sources], _TOWARDS_TUNGSTEN))
+    gains = to_rgb(np.outer(rng.normal(targets, _NEAR / 2) - warmths(data)[sources], _TOWARDS_TUNGSTEN))
     images = [data.samples(index).planes.transpose(1, 2, 0) for index in range(len(data))]
     images += [images[source] * gain for source, gain in zip(sources, gains, strict=True)]
     lights = np.concatenate([data.illuminants, data.illuminants[sources] * gains])
-    return Dataset(images, lights, encoding="linear" if is_rendered(data.encoding) else "camera")
+    widened = Dataset(images, lights, encoding="linear" if is_rendered(data.encoding) else "camera")
+    return widened, np.concatenate([np.arange(len(data)), sources])

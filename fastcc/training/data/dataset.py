@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...colour.camera import Camera
 from ...colour.spaces import positive_rgb
 from ...errors import FastccError
 from ...frames.defaults import Defaults
@@ -104,9 +105,17 @@ class Dataset:
 
     def defaults(self) -> Defaults | None:
         """The levels and camera that all of its frames share, which a model trained on them remembers."""
+        return Defaults.common_to(self._declarations())
+
+    def calibrations(self) -> list[Camera | None]:
+        """Each frame's `Camera`."""
+        return [each.camera for each in self._declarations()]
+
+    def _declarations(self) -> list[Defaults]:
+        # They are noted while sampling, so that no file is read twice.
         for index in range(len(self)):
             self.samples(index)
-        return Defaults.common_to([self._defaults[key] for key in self._keys])
+        return [self._defaults[key] for key in self._keys]
 
     def subset(self, selection: ArrayLike) -> "Dataset":
         """The images at these indices, or where these booleans are true."""
