@@ -1,4 +1,9 @@
-"""Steady lights for a recording, where later frames can be seen: no lag, and a fresh start at each cut."""
+"""Steady lights for a recording, where later frames can be seen: no lag, and a fresh start at each cut.
+
+The trend is a tapered mean of the estimates on both sides of a frame. A real change of light shows in the
+picture's colours too. A change in the estimate alone is the model changing its mind, as when a car drives
+in and a cast now looks intended, so such estimates count for little and move the trend only slowly.
+"""
 
 import collections
 import dataclasses
@@ -17,14 +22,18 @@ from ..maps.smoothing import resize
 from ..posterior import UNKNOWN, Posterior
 from .scenes import Cuts, SceneCheck
 
-# A change in the estimate is spread over this many frames, so that one of 6° moves 0.1° a frame at most.
+# Four seconds of most video: longer than a person or a car takes to cross the view.
 SMOOTHED_FRAMES = 120
 # Each frame costs time in proportion to the span. This one is a minute at 60 frames a second.
 _LONGEST_SPAN = 3600
 # A median over this share of them first drops what lasts up to 7 frames, such as a passing object.
 _BRIEF = 1 / 8
-# Known lights have no variance. This much, a tenth of a degree, keeps their weights finite.
-_LEAST_VARIANCE = 1e-5
+# An estimate this far from the trend in log-chroma, about 3°, for no reason in the picture, counts half.
+_STRAY = 0.1
+# An estimate follows a real change by up to this many times the picture's own change of colour.
+_FOLLOWING = 1.5
+# Otherwise the trend moves at most this far in one span: under 0.1° a frame, at the usual span.
+_CREEP = 0.28
 
 
 class Moment(NamedTuple):
@@ -35,12 +44,16 @@ class Moment(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """`belief` is a posterior's six numbers, and `offsets` a map less its overall light."""
+    """`belief` is a posterior's six numbers, and `offsets` a map less its overall light.
+
+    `drift` is the picture's own change of colour so far, as in `Cuts`.
+    """
 
     shot: int
     found: Light | Field
     belief: tuple[float, ...] | None
     offsets: np.ndarray | None
+    drift: complex
 
 
 def frames_ahead(span: int) -> int:
@@ -58,15 +71,37 @@ def steadied(
     brief, reach = _reaches(span)
     taper = np.hanning(2 * reach + 3)[1:-1]
     for shot, steps in itertools.groupby(_measured(frames, estimate, brief), lambda step: step.shot):
-        trend = UNKNOWN
+        trend = _Trend(_CREEP / span)
         medians = itertools.starmap(_without_brief_changes, _windows(steps, brief))
         for window, middle in _windows(medians, reach):
-            known = [index for index, step in enumerate(window) if step.belief is not None]
-            if known:
-                beliefs = np.array([window[index].belief for index in known])
-                weights = taper[reach - middle :][known] / (beliefs[:, 2] + beliefs[:, 4] + _LEAST_VARIANCE)
-                trend = Posterior(*(weights @ beliefs / weights.sum()).tolist())
-            yield Moment(shot, _relit(window[middle], trend))
+            if known := [index for index, step in enumerate(window) if step.belief is not None]:
+                trend.advance([window[index] for index in known], taper[reach - middle :][known])
+            yield Moment(shot, _relit(window[middle], trend.posterior))
+
+
+class _Trend:
+    """One shot's light, from frame to frame."""
+
+    def __init__(self, creep: float) -> None:
+        self.posterior = UNKNOWN
+        self._creep = creep
+        self._drift: complex | None = None
+
+    def advance(self, steps: list[_Step], taper: np.ndarray) -> None:
+        beliefs, drifts = np.array([step.belief for step in steps]), np.array([step.drift for step in steps])
+        drift = complex(taper @ drifts / taper.sum())
+        last = np.median(beliefs, axis=0) if self._drift is None else np.array(self.posterior)
+        departures = beliefs[:, 0] + 1j * beliefs[:, 1] - complex(*last[:2])
+        # The part of each departure that lies along the picture's own change is explained by it.
+        changes = drifts - drift + 1e-9
+        explained = (departures / changes).real.clip(0, _FOLLOWING) * changes
+        weights = taper / (1 + np.abs((departures - explained) / _STRAY) ** 2)
+        move = weights @ beliefs / weights.sum() - last
+
+        if self._drift is not None:
+            allowed = max(self._creep, _FOLLOWING * abs(drift - self._drift))
+            move *= allowed / max(abs(complex(*move[:2])), allowed)
+        self.posterior, self._drift = Posterior(*(last + move).tolist()), drift
 
 
 def _reaches(span: int) -> tuple[int, int]:
@@ -84,15 +119,15 @@ def _measured(
         # A card of one exact colour was never lit. It is a shot of its own, and so is left as it is.
         card = samples.flat and samples.usable > 0
         useful = not card and scene.passes(samples, True)
-        shot += (useful and cuts.starts_shot(samples.planes)) or was_card not in (None, card)
+        shot += (useful and cuts.starts_shot(samples.planes, True)) or was_card not in (None, card)
         was_card = card
         found = estimate(frame)
         light = found.overall if isinstance(found, Field) else found
         if not (useful and light.valid):
-            yield _Step(shot, found, None, None)
+            yield _Step(shot, found, None, None, cuts.drift)
         else:
             offsets = found.uv - _flat(light.posterior) if isinstance(found, Field) else None
-            yield _Step(shot, found, light.posterior, offsets)
+            yield _Step(shot, found, light.posterior, offsets, cuts.drift)
 
 
 def _windows(steps: Iterable[_Step], reach: int) -> Iterator[tuple[list[_Step], int]]:

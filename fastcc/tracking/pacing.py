@@ -25,6 +25,8 @@ _LAG = 0.06
 # The scatter is the mean of about ten steps, and means nothing before the third.
 _SCATTER_WEIGHT = 0.1
 _FIRST_STEPS = 3
+# A braked light moves this far in one `response`: under 0.1° a frame at 30 frames a second.
+_CREEP = 0.035
 
 
 class Pace:
@@ -75,3 +77,21 @@ class Pace:
         lag = self._size(self._recent - tracked) / _LAG
         weight = self._slow * (1 + lag * lag)
         return mean if weight < mean else weight if weight < self._fast else self._fast
+
+
+class Brake:
+    """Slows a light whose picture has kept its colours.
+
+    A model of finished pictures may flip between "a cast" and "as intended" as things come into view.
+    A real change of light would show in most of the picture as well.
+    """
+
+    def __init__(self, frames: float, drift: complex) -> None:
+        self._rate, self._creep = -math.expm1(-_STEADY_RATE / frames), _CREEP / frames
+        self._settled = drift
+
+    def share(self, move: float, drift: complex) -> float:
+        """How much of a move of this length to make. `drift` is as in `Cuts`."""
+        change = drift - self._settled
+        self._settled += self._rate * change
+        return 1.0 if abs(change) > _LEAST_STEP else self._creep / max(move, self._creep)

@@ -69,22 +69,28 @@ class SceneCheck:
 
 
 class Cuts:
-    """Finds the first frame of each shot. With `relit`, a light that switches within a frame starts one."""
+    """Finds the first frame of each shot. With `relit`, a light that switches within a frame starts one.
+
+    `drift` adds up the changes in log-chroma, as u + iv, that most of the view has shared.
+    """
 
     def __init__(self, relit: bool = False) -> None:
-        self._green, *self._red_and_blue = np.zeros((3 if relit else 1, _CELLS, _CELLS), np.float32)
+        self._green, *self._red_and_blue = np.zeros((3, _CELLS, _CELLS), np.float32)
+        self._relit, self.drift = relit, 0j
         self._motion = 0.0
         self._just_cut = False
 
-    def starts_shot(self, planes: np.ndarray) -> bool:
-        """Take the next frame's planes (3, h, w)."""
+    def starts_shot(self, planes: np.ndarray, in_colour: bool) -> bool:
+        """Take the next frame's planes (3, h, w). Unless `in_colour`, only green is looked at."""
         uneven, green = compare_cells(planes[1], self._green)
         change = uneven / _LEAST_CUT
-        if self._red_and_blue:
+        if in_colour:
             red, blue = (
                 compare_cells(*pair)[1] for pair in zip(planes[::2], self._red_and_blue, strict=True)
             )
-            change = max(change, abs(complex(green - red, green - blue)) / _LEAST_RELIGHTING)
+            shift = complex(green - red, green - blue)
+            self.drift += shift
+            change = max(change, self._relit * abs(shift) / _LEAST_RELIGHTING)
         cut = change > 1 and change > _SUDDEN * self._motion
         # One cut says nothing of the motion in a shot. A second in a row is motion.
         if self._just_cut or not cut:

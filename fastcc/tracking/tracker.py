@@ -20,22 +20,28 @@ from ..maps.windows import plan_windows
 from ..models import ModelLike, load_model
 from ..posterior import Posterior, fuse
 from .closed_loop import PLAINLY_LIT, Loop, Processing, crushed_samples, red_and_blue
-from .pacing import Pace
+from .pacing import Brake, Pace
 from .scenes import Cuts, SceneCheck
 
 # Every fourth cell each way is enough to tell that a map has changed.
 _SPARSE = np.s_[:, ::4, ::4]
 _FLAT = (2, 1, 1)
+# A frame is taken to be at most this many times less sure than the tracker, or one sure frame would stick.
+_MOST_DOUBT = 2.0
 
 Tracked = TypeVar("Tracked", bound=Light | Field, covariant=True)
 
 
 class _Reading(NamedTuple):
-    """One frame's whole light, and its map if one is tracked. `afresh`: earlier frames no longer count."""
+    """One frame's whole light, and its map if one is tracked.
+
+    `afresh`: earlier frames no longer count. `finished`: it was judged as a finished picture, in colour.
+    """
 
     light: Light
     uv: np.ndarray | None = None
     afresh: bool = False
+    finished: bool = False
 
 
 class Tracker(Generic[Tracked]):
@@ -157,10 +163,15 @@ class Tracker(Generic[Tracked]):
         chroma = complex(measured.u, measured.v)
         if last is None or reading.afresh:
             self._pace, self._uv = Pace(self._frames, abs, chroma), None
+            self._brake = Brake(self._frames, self._cuts.drift)
         else:
             tracked = last.posterior
             weight = self._pace.weigh(chroma, complex(tracked.u, tracked.v))
-            light.posterior = _blend(tracked, measured, weight)
+            light.posterior = moved = _blend(tracked, measured, weight)
+            if reading.finished:
+                length = math.hypot(moved.u - tracked.u, moved.v - tracked.v)
+                if (share := self._brake.share(length, self._cuts.drift)) < 1:
+                    light.posterior = _between(tracked, moved, share)
         if reading.uv is not None:
             self._uv = self._follow_map(reading.uv)
         self._light = light
@@ -191,7 +202,9 @@ class Tracker(Generic[Tracked]):
         useful = self._scene.passes(samples, encoding == "srgb" or frame.white is not None) or (
             crushed is not None and crushed.brightest > PLAINLY_LIT
         )
-        afresh = useful and self._cuts.starts_shot(samples.planes)
+        # A map must follow a lamp that lights only a part of the picture, so it is never braked.
+        finished = gains is None and is_rendered(encoding) and not self._local
+        afresh = useful and self._cuts.starts_shot(samples.planes, finished)
 
         processing = None if gains is None else Processing(gains)
         if gains is not None and processed:
@@ -218,7 +231,9 @@ class Tracker(Generic[Tracked]):
             read = functools.partial(_read_unprocessed, frame, stored, mask, processing)
             plan = plan_windows(frame.height, frame.width, route[0].anchored)
             uv = light_map(frame, domain, route, samples, measured, read, plan)
-        return _Reading(Light(measured, encoding, True, camera, model.encoding, model.defaults), uv, afresh)
+        return _Reading(
+            Light(measured, encoding, True, camera, model.encoding, model.defaults), uv, afresh, finished
+        )
 
     def _follow_map(self, uv: np.ndarray) -> np.ndarray:
         """One weight serves the whole map, since weights that differed by cell would draw seams in it."""
@@ -239,11 +254,17 @@ def _blend(tracked: Posterior, measured: Posterior, weight: float) -> Posterior:
         return measured if weight else tracked
     if not (tracked.uu and measured.uu):
         # A known light has no covariance to weigh by.
-        return Posterior(*(old + weight * (new - old) for old, new in zip(tracked, measured, strict=True)))
+        return _between(tracked, measured, weight)
+    if (doubt := (measured.uu + measured.vv) / (tracked.uu + tracked.vv)) > _MOST_DOUBT:
+        tracked = tracked.scaled(doubt / _MOST_DOUBT)
     # A doubtful frame counts for less, but one that is sure of itself for at most double.
     u, v, uu, uv, vv, shoulder = measured
     tempered = Posterior(u, v, uu + tracked.uu, uv + tracked.uv, vv + tracked.vv, shoulder)
     return fuse(tracked.scaled(1 / (1 - weight)), tempered.scaled(0.5 / weight))
+
+
+def _between(first: Posterior, second: Posterior, share: float) -> Posterior:
+    return Posterior(*(old + share * (new - old) for old, new in zip(first, second, strict=True)))
 
 
 def _read_unprocessed(

@@ -87,7 +87,7 @@ def test_the_picamera2_loops_find_the_light(monkeypatch, board):
 
 def test_the_opencv_loop_shows_balanced_frames(monkeypatch):
     rng, shown = np.random.default_rng(0), []
-    cast = VIEW / LIGHT * (0.65, 0.5, 0.3)
+    cast = VIEW / LIGHT * (0.8, 0.5, 0.22)
     pictures = [buffers.srgb8(expose(cast, rng)) for _ in range(10)]
     takes = (picture[..., ::-1].copy() for picture in pictures)
     capture = SimpleNamespace(set=lambda *_: True, read=lambda: ((bgr := next(takes, None)) is not None, bgr))

@@ -9,6 +9,7 @@ import pytest
 import fastcc
 from fastcc import Frame
 from fastcc.colour.spaces import angular_error
+from fastcc.posterior import Posterior
 from fastcc.tracking.hindsight import _windows, frames_ahead, steadied
 from tests.scenes import LIGHT, scene
 from tests.streams import WARMER, with_red_object
@@ -53,6 +54,22 @@ def test_a_brief_object_is_ignored_and_a_lasting_one_moves_the_light_slowly():
     assert angular_error(lights([SCENE] * 20 + [red] * 7 + [SCENE] * 20), own([SCENE])).max() < 1e-3
     series, step = lights([SCENE] * 70 + [red] * 70), angular_error(*own([SCENE, red]))
     assert step > 5 and angular_error(series[1:], series[:-1]).max() < step / 50
+
+
+def test_a_lamp_that_warms_up_quickly_is_followed_as_early_as_late():
+    views = [SCENE * WARMER ** np.clip((i - 70) / 10, 0, 1) for i in range(151)]
+    series, (first, halfway, last) = lights(views), own([views[0], views[75], views[-1]])
+    assert angular_error(series[[0, 75, -1]], [first, halfway, last]).max() < 0.3
+
+
+def test_a_model_that_changes_its_mind_is_heeded_only_if_that_lasts():
+    cast, none = (fastcc.Light(Posterior(u, -u, spread, 0, spread)) for u, spread in ((0.4, 0.02), (0, 1e-6)))
+    verdicts = iter([cast] * 70 + [none] * 45 + [cast] * 100 + [none] * 350)
+    moments = steadied(frames([SCENE] * 565), lambda _: next(verdicts))
+    series = np.array([light.illuminant for _, light in moments])
+    assert angular_error(series[1:], series[:-1]).max() < 0.1
+    assert angular_error(series[:180], cast.illuminant).max() < 1.5
+    assert angular_error(series[-1], none.illuminant) < 0.1
 
 
 def test_black_frames_take_their_shots_light_and_a_card_is_left_alone():

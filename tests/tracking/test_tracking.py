@@ -9,6 +9,7 @@ import fastcc
 from fastcc import Camera, FastccError, Frame, Tracker
 from fastcc.colour.spaces import D65_XYZ, REFERENCE_WHITE, SRGB_TO_REFERENCE, angular_error
 from fastcc.kernels.frame_changes import coherence, compare_cells, divide, redraw, totals
+from fastcc.posterior import Posterior
 from tests import buffers
 from tests.scenes import LIGHT, scene
 from tests.streams import WARMER, Isp, expose, pan, with_red_object
@@ -202,6 +203,25 @@ def test_an_estimate_stands_for_its_frame(local, applied):
         kept = found.illuminant
         assert gap(told.update(found, applied), seeing.update(frame, applied)) < 0.2
         np.testing.assert_array_equal(found.illuminant, kept)
+
+
+def test_a_light_that_was_very_sure_does_not_stick():
+    sure, doubtful = (
+        fastcc.Light(Posterior(u, -u, spread, 0, spread)) for u, spread in ((0, 1e-6), (0.4, 0.02))
+    )
+    tracker = Tracker()
+    assert gap([tracker.update(light) for light in [sure] * 20 + [doubtful] * 15][-1], doubtful) < 1
+
+
+@pytest.mark.parametrize("change", [WARMER, WARMER**0.2])
+def test_a_finished_pictures_light_follows_a_switch_but_only_creeps_after_an_object(change):
+    tracker, picture = Tracker(model="gray-world"), buffers.srgb8(SCENE)
+    red, relit = buffers.srgb8(with_red_object(SCENE, 0.5)), buffers.srgb8(SCENE * change)
+    lights = [tracker.update(view) for view in [picture] * 20 + [red] * 250]
+    assert max(map(gap, lights, lights[1:])) < 0.1 < 5 < gap(lights[0], lights[-1])
+    tracker.reset()
+    lights = [tracker.update(view) for view in [picture] * 20 + [relit] * 15]
+    assert gap(lights[-1], fastcc.estimate(relit, "gray-world")) < 1
 
 
 def test_known_lights_are_tracked_and_misuse_is_named():
