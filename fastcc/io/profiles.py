@@ -119,7 +119,7 @@ def interpret(icc: bytes) -> tuple[str, Profile | None] | None:
     fits = []
     for curve in (*_USUAL_CURVES, power):
         decoded = curve.decode(_CUBE)
-        matrix = np.linalg.lstsq(decoded, linear)[0]
+        matrix = np.linalg.lstsq(decoded, linear, rcond=None)[0]
         # A usual curve wins a near tie, so that every sRGB profile means plain sRGB.
         fits.append((np.abs(decoded @ matrix - linear).max() + 1e-3 * (curve is power), curve, matrix.T))
     misfit, curve, matrix = min(fits, key=lambda fit: fit[0])
