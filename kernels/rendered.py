@@ -105,7 +105,7 @@ def guard_of(kind: type[np.generic], white: float) -> Kernel:
     Near white and black a pixel may lose colour, but gain none. The limits fade out, and leave no edge.
     """
     top, blown, black, half, quarter = (kind(white * code / 255) for code in (255, _BLOWN, _BLACK, 127, 63))
-    two, four = kind(2), kind(4)
+    two, four, wraps = kind(2), kind(4), np.dtype(kind).kind == "u"
 
     @inline
     def less(a: np.generic, b: np.generic) -> np.generic:
@@ -114,9 +114,9 @@ def guard_of(kind: type[np.generic], white: float) -> Kernel:
     @inline
     def unclipped(before: np.generic, after: np.generic, partner: np.generic) -> np.generic:
         """A channel near white may have been far brighter, so it is not pulled below its partner."""
-        return larger(
-            after, smaller(before, less(partner, kind(four * smaller(less(blown, before), quarter))))
-        )
+        gap = less(blown, before)
+        least = less(partner, kind(four * smaller(gap, quarter))) if wraps else kind(partner - four * gap)
+        return larger(after, smaller(before, least))
 
     @inline
     def guard(before: Colour, after: Colour) -> Colour:
@@ -124,8 +124,12 @@ def guard_of(kind: type[np.generic], white: float) -> Kernel:
         green = unclipped(y, green, smaller(red, blue))
         red, blue = unclipped(x, red, green), unclipped(z, blue, green)
         low, high = smaller(smaller(x, y), z), larger(larger(x, y), z)
-        slack = smaller(less(blown, low), kind(two * smaller(less(high, black), half)))
-        low, high = less(low, slack), kind(high + smaller(slack, kind(top - high)))
+        if wraps:
+            slack = smaller(less(blown, low), kind(two * smaller(less(high, black), half)))
+            low, high = less(low, slack), kind(high + smaller(slack, kind(top - high)))
+        else:
+            slack = larger(smaller(kind(blown - low), kind(two * (high - black))), kind(0))
+            low, high = less(low, slack), smaller(kind(high + slack), top)
         return (
             smaller(larger(red, low), high),
             smaller(larger(green, low), high),

@@ -53,3 +53,23 @@ def prefetch(line: np.ndarray, start: int, count: int) -> None:
     """Ask for `count` bytes while others are worked on. A hint past the end of `line` does no harm."""
     for byte in range(0, count, _CACHE_LINE):
         _hint(line, start + byte)
+
+
+def borrowed(array: np.ndarray) -> np.ndarray:
+    """A view that Numba does not count, since counting is atomic and so slow. `array` must outlive it."""
+    return array
+
+
+@intrinsic
+def _uncounted(_typing_context: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        view = context.make_array(array)(context, builder, arguments[0])
+        view.meminfo = cgutils.get_null_value(view.meminfo.type)
+        return view._getvalue()
+
+    return numba.core.typing.signature(array, array), generate
+
+
+@overload(borrowed, inline="always")
+def _compiled_borrowed(array):  # type: ignore[no-untyped-def]
+    return lambda array: _uncounted(array)

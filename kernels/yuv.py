@@ -12,7 +12,7 @@ from . import sites as steps
 from .compilation import Kernel, inline, typed_kernel
 from .rendered import SRGB, folded, inverse, to_camera, tone_of
 from .sites import AFTER, BEFORE, RUN, WORK, Four
-from .streaming import aligned, prefetch, rows_type
+from .streaming import aligned, borrowed, prefetch, rows_type
 from .words import adjacent
 
 # Three planes; luma and a plane of chroma pairs; or one plane, as in YUYV or as in UYVY.
@@ -24,6 +24,11 @@ PLAIN, RENDERED, LOCAL, RECODED = range(4)
 @inline
 def _four(terms: np.ndarray, i: int) -> Four:
     return terms[i, 0], terms[i, 1], terms[i, 2], terms[i, 3]
+
+
+@inline
+def _all_borrowed(arrays: tuple) -> tuple:
+    return borrowed(arrays[0]), borrowed(arrays[1]), borrowed(arrays[2]), borrowed(arrays[3])
 
 
 @inline
@@ -50,6 +55,13 @@ def _line(plane: np.ndarray, y: int) -> np.ndarray:
     return adjacent(plane[min(y, len(plane) - 1)])
 
 
+@inline
+def _ask(plane: np.ndarray, out: np.ndarray, y: int, ahead: int, start: int, count: int) -> None:
+    """Prefetch the bytes that the next row of sites will read, and that this one will write."""
+    prefetch(_line(plane, y + ahead), start, count)
+    prefetch(_line(out, y), start, count)
+
+
 @functools.cache
 def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kernel:
     """Corrects up to three stored planes, whose rows are contiguous. A site is `across` × `down` pixels.
@@ -60,6 +72,7 @@ def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kerne
     and the highest code; and the curve. `shift` counts the unused bits below a value.
     """
     word, size = dtype.type, dtype.itemsize
+    sum_type, ratio_type = (np.int16, np.int16) if size == 1 else (np.int32, np.float32)
 
     def correct(
         first: np.ndarray,
@@ -75,17 +88,35 @@ def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kerne
         terms: np.ndarray,
         shift: int,
         shoulder: float,
-    ) -> None:
-        sites, room, form = -(-width // across), gains.shape[2], (across, down, shift & 15 if size > 1 else 0)
+    ) -> int:
+        sites, room, form = (
+            -(-width // across),
+            gains.shape[2],
+            (across, down, shift & 15 if size > 1 else 0, size == 1),
+        )
         to_rgb = _four(terms, 0), _four(terms, 1), _four(terms, 2)
         to_yuv = _four(terms, 3), _four(terms, 4), _four(terms, 5)
         levels, curve = _four(terms, 6), _four(terms, 7)
         tone, into = tone_of(np.float32(shoulder)), to_camera(np.float32(shoulder))
         back, matrix = inverse(into), folded(into, (gains[0, 0, 0], gains[1, 0, 0], gains[2, 0, 0]))
-        upper_lumas, lower_lumas = aligned(across * room, word), aligned(across * room, word)
-        one, other = aligned(room, word), aligned(room, word)
-        lines = upper_lumas, lower_lumas, one, other
-        pairs, work = aligned(2 * room, word), aligned(WORK, np.float32)
+        owned = (
+            (
+                aligned(across * room, word),
+                aligned(across * room, word),
+                aligned(room, word),
+                aligned(room, word),
+            ),
+            (
+                aligned(2 * room, word),
+                aligned(WORK, np.float32),
+                aligned(RUN, sum_type),
+                aligned(2 * RUN, ratio_type),
+            ),
+        )
+        upper_lumas, lower_lumas, one, other = lines = _all_borrowed(owned[0])
+        pairs, work, sums, ratios = _all_borrowed(owned[1])
+        first, second, third, gains = _all_borrowed((first, second, third, gains))
+        first_out, second_out, third_out = borrowed(first_out), borrowed(second_out), borrowed(third_out)
         packed = down == 1 and across == 2 and arrangement >= LUMA_FIRST
         step = size * across * (1 + packed)
         evens, odds = (pairs, upper_lumas) if arrangement == CHROMA_FIRST else (upper_lumas, pairs)
@@ -110,24 +141,28 @@ def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kerne
             lower, share = np.uint64(min(int(upper) + 1, gains.shape[1] - 1)), blend[y] - np.float32(upper)
             for start in range(0, room, RUN):
                 for line in range(down):
-                    prefetch(_line(first, down * (y + 1) + line), step * start, step * RUN)
-                    prefetch(_line(first_out, down * y + line), step * start, step * RUN)
+                    _ask(first, first_out, down * y + line, down, step * start, step * RUN)
+                if arrangement == PLANAR:
+                    _ask(second, second_out, y, 1, size * start, size * RUN)
+                    _ask(third, third_out, y, 1, size * start, size * RUN)
+                elif arrangement == SEMI_PLANAR:
+                    _ask(second, second_out, y, 1, 2 * size * start, 2 * size * RUN)
                 place = gains, upper, lower, share, start
-                steps.read_sites(lines, start, form, to_rgb, levels, work)
+                steps.sum_lumas(lines, start, form, sums)
+                steps.read_sites(lines, start, form, to_rgb, levels, sums, work)
                 if method == PLAIN:
                     steps.scale_channel(work, 0, place, curve)
                     steps.scale_channel(work, 1, place, curve)
                     steps.keep_blown_white(work)
+                elif method == RENDERED:
+                    steps.render(work, tone, matrix)
                 else:
                     if method == RECODED:
                         steps.recode(work, BEFORE, curve, SRGB)
-                    steps.regain(work, tone, matrix if method == RENDERED else into)
-                    if method != RENDERED:
-                        steps.regain_locally(work, place, back)
-                    steps.render(work, tone)
+                    steps.render_locally(work, tone, into, place, back)
                     if method == RECODED:
                         steps.recode(work, AFTER, SRGB, curve)
-                steps.write_sites(lines, start, form, to_yuv, levels, work)
+                steps.write_sites(lines, start, form, to_yuv, levels, work, ratios)
 
             if arrangement == PLANAR:
                 _copy(one, _line(second_out, y), sites)
@@ -142,6 +177,8 @@ def yuv_corrector(dtype: np.dtype, across: int, down: int, method: int) -> Kerne
                 _copy(upper_lumas, _line(first_out, down * y), width)
             if down == 2:
                 _copy(lower_lumas, _line(first_out, 2 * y + 1), width)
+        # Numba frees an array after its last use, which must be here.
+        return len(owned)
 
     plane, out = rows_type(dtype, True), rows_type(dtype, False)
     floats = numba.float32

@@ -83,7 +83,12 @@ def _terms(
     matrix, origin = conversion(dataclasses.replace(layout, shift=0))
     luma_span = 1 / matrix[0, 0]
     # Above its toe, a curve turns a gain into a stretch about minus its offset. The 1 keeps a ratio finite.
-    levels = (origin[0] - max(curve.offset * luma_span, 1), origin[0], origin[0] + luma_span, top)
+    levels = (
+        origin[0] - max(round(curve.offset * luma_span), 1),
+        origin[0],
+        origin[0] + round(luma_span),
+        top,
+    )
     blacks = np.array(black)[[0, 1, 3], None]
     to_rgb = (top * np.column_stack([matrix, -matrix @ origin]) - blacks * (0, 0, 0, 1)) / (white - blacks)
     to_rgb = to_rgb[:, [0, 2, 1, 3]] if cr_first else to_rgb

@@ -44,6 +44,10 @@ class Layout:
     yuv_matrix: str = "bt601"
     yuv_range: str = "limited"
 
+    def __hash__(self) -> int:
+        # Each frame looks its layout up in several caches.
+        return hash(self.name)
+
     def value_bytes(self, data: np.ndarray) -> int:
         return max(data.itemsize, 1 + (self.bits > 8))
 
