@@ -115,7 +115,9 @@ def guard_of(kind: type[np.generic], white: float) -> Kernel:
     def unclipped(before: np.generic, after: np.generic, partner: np.generic) -> np.generic:
         """A channel near white may have been far brighter, so it is not pulled below its partner."""
         gap = less(blown, before)
-        least = less(partner, kind(four * smaller(gap, quarter))) if wraps else kind(partner - four * gap)
+        least = (
+            less(partner, top if gap > quarter else kind(four * gap)) if wraps else kind(partner - four * gap)
+        )
         return larger(after, smaller(before, least))
 
     @inline

@@ -51,7 +51,7 @@ def correct_yuv(
     blend = stretch_positions(gains.shape[1], rows)
     arrangement = _ARRANGEMENTS.get(layout.order.replace("V", "U"))
     direct = arrangement is not None and all(map(is_plain, source.stored + target.stored))
-    cr_first = direct and layout.order.index("V") < layout.order.index("U")
+    cr_first = layout.order.index("V") < layout.order.index("U")
     terms = (_terms(layout, cr_first, frame.black, white, curve), layout.shift, float(shoulder))
     dtype = source.dtype.newbyteorder("=")
     kernel = yuv_corrector(dtype, *layout.chroma, method)
@@ -60,14 +60,13 @@ def correct_yuv(
         kernel(*planes, *outs, arrangement, source.width, gains, blend, *terms)
         return
     heights = (_BAND_ROWS * layout.chroma[1], _BAND_ROWS, _BAND_ROWS)
+    order = (0, 2, 1) if cr_first else (0, 1, 2)
     for band in range(-(-rows // _BAND_ROWS)):
         spans = [slice(band * height, (band + 1) * height) for height in heights]
-        copies = [
-            plane[span].astype(dtype, order="C") for plane, span in zip(source.planes, spans, strict=True)
-        ]
+        copies = [source.planes[i][spans[i]].astype(dtype, order="C") for i in order]
         kernel(*copies, *copies, PLANAR, source.width, gains, blend[spans[1]], *terms)
-        for plane, span, corrected in zip(target.planes, spans, copies, strict=True):
-            plane[span] = corrected
+        for i, corrected in zip(order, copies, strict=True):
+            target.planes[i][spans[i]] = corrected
 
 
 def _size(arrays: list | tuple) -> int:
