@@ -27,6 +27,8 @@ _SCATTER_WEIGHT = 0.1
 _FIRST_STEPS = 3
 # A braked light moves this far in one `response`: under 0.1° a frame at 30 frames a second.
 _CREEP = 0.035
+# It moves further by this many times the picture's own change: enough to catch up with twice that.
+_RELEASE = 6.0
 
 
 class Pace:
@@ -87,11 +89,12 @@ class Brake:
     """
 
     def __init__(self, frames: float, drift: complex) -> None:
-        self._rate, self._creep = -math.expm1(-_STEADY_RATE / frames), _CREEP / frames
+        self._frames, self._rate = frames, -math.expm1(-_STEADY_RATE / frames)
         self._settled = drift
 
     def share(self, move: float, drift: complex) -> float:
         """How much of a move of this length to make. `drift` is as in `Cuts`."""
         change = drift - self._settled
         self._settled += self._rate * change
-        return 1.0 if abs(change) > _LEAST_STEP else self._creep / max(move, self._creep)
+        allowed = (_CREEP + _RELEASE * max(abs(change) - _LEAST_STEP, 0)) / self._frames
+        return allowed / max(move, allowed)
