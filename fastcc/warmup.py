@@ -34,7 +34,7 @@ def warmup(
     layouts: by any name that `Frame` takes. By default, every layout that holds one of `dtypes`.
     dtypes: of the pixels, where a layout leaves that open. By default uint8, uint16, float32 and float64.
 
-    >>> warmup(models=["default"], layouts=["NV12"])  # doctest: +SKIP
+    For a webcam: `warmup(models=["default"], layouts=["bgr"], dtypes=["uint8"])`.
     """
     job = {
         "path": list(map(str, sys.path)),
