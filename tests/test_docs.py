@@ -5,6 +5,7 @@ import importlib
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -37,5 +38,7 @@ WITH_EXAMPLES = [path for path in sorted(ROOT.glob("fastcc/**/*.py")) if ">>>" i
     "source", [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in WITH_EXAMPLES]
 )
 def test_docstring_examples_are_true(source):
-    failed, tried = doctest.testmod(importlib.import_module(source))
+    # Importing colour-science, as other tests do, switches NumPy to an old way of printing.
+    with np.printoptions(legacy=False):
+        failed, tried = doctest.testmod(importlib.import_module(source))
     assert tried and not failed
