@@ -39,15 +39,18 @@ _VIEWS_AN_IMAGE, _FEWEST_VIEWS, _MOST_VIEWS = 12, 1000, 8000
 # Labels of one warmth seem to show a bias where there is only scatter, and held-out ones agree with them.
 # So trust grows with the variance of their warmth, until its root is this.
 _BROAD = 0.25
+# Labels also pull the lights that they lack towards their own. So trust needs more than the first of these
+# shares of the usual lights to be labelled, and is whole from the second.
+_COVERAGE = (0.5, 0.75)
 # A median error past this many degrees is no such artefact. At twice it, any labels beat the base.
 _GROSS = 5.0
 # Such labels count this many times over against the penalty that holds a head in place.
 _GROSS_WEIGHT = 30
 # With this many sensor images, tuning every weight beats tuning the head.
 _MANY_IMAGES = 100
-# FFCC learns from nothing, so its largest share needs this many images, and this share of the usual lights.
-_FFCC_SHARE, _FFCC_IMAGES, _FFCC_COVERAGE = 0.4, 50, 0.8
-# It gains from finer bins only with this many images, and is not worth its time below this share.
+# FFCC learns from nothing, so its largest share needs this many images.
+_FFCC_SHARE, _FFCC_IMAGES = 0.4, 50
+# It gains from finer bins only with this many images. No change is worth its time below this share.
 _FINE_IMAGES, _LEAST_SHARE = 150, 0.02
 _FOLDS, _ENOUGH_HELD_OUT = 3, 100
 # Each choice is a share of its limit, and counts by exp(-summed held-out error / this many degrees).
@@ -91,8 +94,10 @@ def _adapted(data: Dataset, nets: list[Net], shares: np.ndarray, seed: int) -> E
     gross = float(np.clip(np.median(errors) / _GROSS - 1, 0, 1))
 
     breadth = min(1.0, float(warmths(data).std()) / _BROAD) ** 2
-    covered = breadth * min(1.0, coverage(data) / _FFCC_COVERAGE) ** 3
-    limits = max(breadth, gross), _FFCC_SHARE * min(1.0, len(data) / _FFCC_IMAGES) * max(covered, gross)
+    evidence = max(gross, breadth * float(np.interp(coverage(data), _COVERAGE, (0, 1))) ** 2)
+    if evidence < _LEAST_SHARE:
+        return Blend(nets, shares)
+    limits = evidence, _FFCC_SHARE * min(1.0, len(data) / _FFCC_IMAGES) * evidence**2
     lessons = _Lessons.of(data, nets, limits[1] >= _LEAST_SHARE, 1 + _GROSS_WEIGHT * gross, seed)
     trust, share = _held_out_choice(data, lessons, real, shares, limits)
     if len(data) >= _MANY_IMAGES and not is_rendered(data.encoding):
