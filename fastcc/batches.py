@@ -1,6 +1,7 @@
 """One light for each of many frames, with the networks' products shared between them."""
 
 import collections
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from .models.model import Route
 from .posterior import UNKNOWN, Posterior
 
 # Enough pictures to spread the cost of each NumPy call, and few enough to stay in the processor's cache.
-_CHUNK = 16
+_CHUNK = 32
 
 
 def estimate_batch(
@@ -44,12 +45,22 @@ def estimate_batch(
 
 
 def estimate_pictures(pictures: Pictures, model: Model, masks: Any = None) -> Lights:
+    _keep_freed_memory()
     count = len(pictures)
     run = _Run(pictures, model, [None] * count if masks is None else one_each(masks, count, "masks"))
     for start in range(0, count, _CHUNK):
         indices = np.arange(start, min(start + _CHUNK, count))
         run.take_singly((indices if masks is not None else run.take_stacked(indices)).tolist())
     return Lights(run.posteriors, run.valid, run.patterns)
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """glibc hands freed memory back beyond twice the largest block that it has freed; see mallopt(3).
+
+    Each chunk would then fault its arrays in again, which triples its time. This block is never touched.
+    """
+    np.empty(8 * 2**20, np.uint8)
 
 
 class _Reading(NamedTuple):

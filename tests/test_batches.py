@@ -6,9 +6,14 @@ import numpy as np
 import pytest
 
 import fastcc
-from fastcc import FastccError, Frame
+from fastcc import FastccError, Frame, batches
 from fastcc.models import BUNDLED
 from tests.scenes import LIGHT, scene
+
+
+@pytest.fixture(autouse=True)
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(batches, "_CHUNK", 16)
 
 
 class Tensor:

@@ -21,9 +21,19 @@ PLANES = np.array([scene(64, 64, seed=seed).transpose(2, 0, 1) for seed in range
 
 
 @pytest.fixture(scope="module")
-def camera(shared):
-    data = fastcc.load_dataset(shared / "data" / "gehler")
-    return data.subset(np.array(data.cameras) == "Canon EOS 5D")
+def gehler(shared):
+    return fastcc.load_dataset(shared / "data" / "gehler")
+
+
+@pytest.fixture(scope="module")
+def camera(gehler):
+    return gehler.subset(np.array(gehler.cameras) == "Canon EOS 5D")
+
+
+@pytest.fixture(scope="module")
+def small_camera(gehler):
+    """It has 86 frames."""
+    return gehler.subset(np.array(gehler.cameras) == "Canon EOS-1Ds")
 
 
 def share_of_error_left(data, order, count, base=BASE, path=None):
@@ -45,6 +55,15 @@ def test_fifty_frames_of_a_new_camera_beat_a_fully_trained_base(camera, tmp_path
 @pytest.mark.parametrize("direction", [1, -1], ids=["coolest", "warmest"])
 def test_frames_under_one_kind_of_light_do_no_harm(camera, direction, count):
     assert share_of_error_left(camera, np.argsort(direction * warmths(camera)), count) <= 1.03
+
+
+def test_the_warmer_half_of_the_frames_does_not_pull_daylight_warm(small_camera):
+    assert share_of_error_left(small_camera, np.argsort(-warmths(small_camera)), 50) <= 1.03
+
+
+@pytest.mark.xfail(strict=True, reason="these 50 frames leave the other 36 with 6% more error")
+def test_random_frames_do_no_harm_on_the_small_camera(small_camera):
+    assert share_of_error_left(small_camera, shuffled(small_camera), 50) <= 1.03
 
 
 def test_ten_daylight_frames_are_believed_where_the_base_is_grossly_wrong(camera):
@@ -72,7 +91,7 @@ def test_rendered_pictures_teach_their_own_cast():
 
 
 def test_accurate_can_be_adapted_saved_and_mapped(tmp_path):
-    data = fastcc.Dataset(list(PLANES[:2].transpose(0, 2, 3, 1)), [LIGHT] * 2)
+    data = fastcc.Dataset(list(PLANES[:2].transpose(0, 2, 3, 1)), [LIGHT * (1, 0.6, 1)] * 2)
     (model := fastcc.train(data, "accurate")).save(tmp_path / "mine.npz")
     assert model.estimators["any"].mapped
     assert score(data, tmp_path / "mine.npz").errors == pytest.approx(score(data, model).errors, abs=1e-3)
