@@ -8,19 +8,13 @@ import pytest
 import fastcc
 from fastcc import FastccError, Frame, batches
 from fastcc.models import BUNDLED
+from tests.frames.test_buffers import Tensor
 from tests.scenes import LIGHT, scene
 
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     monkeypatch.setattr(batches, "_CHUNK", 16)
-
-
-class Tensor:
-    """Offers only DLPack."""
-
-    def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
 
 
 def stack_of(height=40, width=56, dtype=np.uint16):

@@ -183,8 +183,14 @@ class Tensor:
     """Shares its memory through DLPack alone."""
 
     def __init__(self, array, requires_grad=False):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self._array = array
         self.requires_grad = requires_grad
+
+    def __dlpack__(self, **options):
+        return self._array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self._array.__dlpack_device__()
 
 
 def test_a_dlpack_tensor_is_read_in_place():
