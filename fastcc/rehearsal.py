@@ -32,8 +32,8 @@ from .posterior import Posterior
 from .tracking.tracker import Tracker
 
 USUAL_DTYPES = ("uint8", "uint16", "float32", "float64")
-# A worker past this many bytes starts no more steps. With the compiler loaded, one adds up to 40 MB.
-_RETIRING_SIZE = 185e6
+# A worker past this many bytes starts no more steps. With the compiler loaded, one adds about 45 MB.
+_RETIRING_SIZE = 180e6
 # Frames this large are read in blocks, and smaller ones by the pixel.
 _SIZE, _THUMBNAIL = (256, 256), (48, 64)
 # 16-bit sRGB this large is corrected through a table.
