@@ -13,8 +13,10 @@ OFFSET_UNIT = 0.2
 CONTEXT = 4
 # A variance in log-chroma, summed over both axes, at which a cast is halved: about 25° of error.
 _HOPELESS = 1.2
+# Even a picture that looks right is a degree or so from neutral.
+_LEAST_VARIANCE = 0.001
 # Half a correction pleases nobody, so the odds of a mistake are raised to this power.
-DECISIVENESS = 3.0
+_DECISIVENESS = 3.0
 # In log-chroma. A gain above 16 would only make speckle of a rendered picture's lowest codes.
 LARGEST_CAST = 2.77
 
@@ -58,10 +60,18 @@ def judge_casts(outputs: np.ndarray, leaning: float, posteriors: np.ndarray) -> 
     """Finish `beliefs` about rendered pictures, whose `outputs` end with the logits of shoulder and mistake.
 
     A cast counts as far as it is a mistake, and fades once the doubt about it is as large as most casts.
+    The covariance then allows for a wrong verdict too.
     """
     for i in range(len(outputs)):
-        doubt = (posteriors[i, 2] + posteriors[i, 4]) / _HOPELESS
-        share = _logistic(DECISIVENESS * (outputs[i, 6] + leaning)) / (1 + doubt * doubt * doubt)
-        for axis in range(2):
-            posteriors[i, axis] = _within(share * posteriors[i, axis], LARGEST_CAST)
+        u, v, doubt = posteriors[i, 0], posteriors[i, 1], (posteriors[i, 2] + posteriors[i, 4]) / _HOPELESS
+        chance = _logistic(outputs[i, 6] + leaning)
+        share = _logistic(_DECISIVENESS * (outputs[i, 6] + leaning)) / (1 + doubt * doubt * doubt)
+        missed = chance * (1 - share) ** 2 + (1 - chance) * share**2
+        posteriors[i, 0], posteriors[i, 1] = (
+            _within(share * u, LARGEST_CAST),
+            _within(share * v, LARGEST_CAST),
+        )
+        posteriors[i, 2] = chance * posteriors[i, 2] + missed * u * u + _LEAST_VARIANCE
+        posteriors[i, 3] = chance * posteriors[i, 3] + missed * u * v
+        posteriors[i, 4] = chance * posteriors[i, 4] + missed * v * v + _LEAST_VARIANCE
         posteriors[i, 5] = _logistic(outputs[i, 5])

@@ -95,7 +95,7 @@ def light_map(
     planes = samples.planes
     _, height, width = planes.shape
     if cells is not None and not plan.chosen:
-        uv, tile = resize(cells, height, width), max(2, max(height, width) // max(cells.shape[1:]))
+        uv, tile = resize(cells, height, width), max(2, min(height, width) // (2 * min(cells.shape[1:])))
     else:
         rows = lay_windows(height, plan.window / frame.height, plan.down)
         columns = lay_windows(width, plan.window / frame.width, plan.across)

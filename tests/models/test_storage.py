@@ -27,7 +27,7 @@ def test_a_saved_model_gives_the_same_answers(name, tmp_path):
 
 
 def test_bundled_models_are_small_and_say_what_they_saw():
-    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 10**7
+    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 15 * 10**6
     for name in TRAINED:
         sets = fastcc.load_model(name).trained_on["sets"]
         assert [data["name"] for data in sets] == ["gehler", "nus", "intel-tau"]
@@ -82,9 +82,10 @@ def test_a_foreign_file_is_refused_and_never_executed(tmp_path):
         ({"frames": {"black": [-1], "white": None, "scale": None, "camera": None}}, {}, "black"),
         ({"frames": {"black": None, "white": 1, "scale": 1, "camera": {"xyz_to_camera": 1}}}, {}, "lacks"),
         ({"estimators": {}}, {}, "no estimator"),
-        ({}, {"any/second": np.ones((3, 3))}, "shape"),
-        ({}, {"any/output": np.full((5, 128), np.nan)}, "not finite"),
-        ({}, {"any/blocks": np.ones((1, 2, 4))}, "shape"),
+        ({}, {"camera/second": np.ones((3, 3))}, "shape"),
+        ({}, {"camera/output": np.full((5, 128), np.nan)}, "not finite"),
+        ({}, {"rendered/coarse": np.ones((2, 4))}, "shape"),
+        ({}, {"any/hidden": np.ones((2, 4))}, "shape"),
     ],
 )
 def test_contents_that_do_not_fit_are_named(header, arrays, cause, tmp_path):

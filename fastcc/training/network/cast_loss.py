@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import expit
 
 from ...colour.spaces import to_rgb
-from ...kernels.heads import DECISIVENESS
 from ...kernels.rendered_training import differences_left
 from ...models.pixel_net import OFFSET_UNIT
 from .context_gradients import spread_slopes
@@ -73,10 +72,9 @@ def cast_loss(
         lesson = angular_loss(casts[:, :2], to_rgb(casts_of(targets.means, taught)[:, :2]), softness=1)[1]
         d_cast[:, :2] = _OWN_SHARE * d_cast[:, :2] + lesson
         d_mistake = _OWN_SHARE * d_mistake + _VERDICT_LESSON * (mistake - expit(taught[:, 6]))
-    errors = expit(DECISIVENESS * outputs[:, 6:]) * casts[:, :2] - targets.grays
     slopes = [
         OFFSET_UNIT * d_cast[:, :2],
-        spread_slopes(outputs[:, 2:5], errors),
+        spread_slopes(outputs[:, 2:5], casts[:, :2] - targets.grays) * targets.known[:, None],
         # A slight pull towards the usual camera keeps the shoulder from sticking at either end.
         d_cast[:, 2] * shoulder * (1 - shoulder) + 0.004 * (outputs[:, 5] - 1.5),
         _MISTAKE_WEIGHT * d_mistake,

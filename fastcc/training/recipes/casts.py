@@ -10,6 +10,8 @@ from ...kernels.rendered_training import render, undo_rendering
 _CROSSTALK = SRGB_TO_REFERENCE / SRGB_TO_REFERENCE.sum(axis=1, keepdims=True) - np.eye(3)
 # From daylight to tungsten in a camera's log-chroma, and across that towards green.
 WARMER, GREENER = np.array([-0.62, 0.8]), np.array([0.7, 0.7])
+# How far along that a mistake goes. Lamplight can be taken for daylight, but daylight only for shade.
+LAMPLIGHT, DAYLIGHT = 1.5, 0.6
 _GRAYS = np.geomspace(0.004, 1, 24, dtype=np.float32)[None].repeat(3, axis=0)
 _MID_GRAY = float(SRGB_CURVE.encode(np.array(0.18)))
 
@@ -61,12 +63,12 @@ def random_look(rng: np.random.Generator, shoulder: float | None = None) -> Look
     return Look(0.03 + shoulder * (0.03 + 0.14 * toe), 0.21 + 0.55 * shoulder, into, np.linalg.inv(into))
 
 
-def random_mistake(rng: np.random.Generator, unusual: float) -> np.ndarray:
+def random_mistake(rng: np.random.Generator, unusual: float, warmest: float = LAMPLIGHT) -> np.ndarray:
     """Log-chroma of a wrong balance. A share of `unusual` ones lie off the axis from blue to orange."""
     if rng.random() < unusual:
         turn, size = rng.uniform(0, 2 * np.pi), rng.uniform(0.12, 0.75) * (2 if rng.random() < 0.12 else 1)
         return size * np.array([np.cos(turn), np.sin(turn)])
-    warmth = (0.1 + rng.random() ** 1.3) * (1.35 if rng.random() < 0.6 else -1.15)
+    warmth = (0.1 + rng.random() ** 1.3) * (warmest / 1.1 if rng.random() < 0.6 else -1.15)
     return (
         warmth * WARMER * np.exp(rng.normal(0, 0.12, 2))
         + rng.normal(0.01, 0.04 + 0.05 * abs(warmth)) * GREENER

@@ -23,11 +23,11 @@ from .school import scaled
 
 _RATE = 0.012
 # Of sensor scenes and of graphics among the examples, and of simulated mistakes among the photographs.
-SHARES = (0.22, 0.015, 0.55)
-EXAMPLES, TEACHERS, _FINDERS_SHARE = 300_000, 2, 0.5
+SHARES = (0.27, 0.015, 0.55)
+EXAMPLES, TEACHERS, _FINDERS_SHARE = 300_000, 3, 0.5
 _SMALL = (32, 32, 48, 128)
 # Widths, whether there is a decoder, and steps.
-_STUDENTS = {"default": ((32, 32, 32, 96), False, 12_000), "accurate": ((48, 64, 64, 128), False, 8000)}
+_STUDENTS = {"default": (_SMALL, False, 12_000), "accurate": ((48, 64, 64, 128), False, 7000)}
 LEANING = 0.0
 # The colour difference is measured on this many pixels of each example.
 _PIXELS = 96
@@ -110,11 +110,11 @@ def learn(
 
 
 def learn_finder(studio: Studio, rng: np.random.Generator) -> Network:
-    return learn(draw_bank(studio, 70_000, rng), _SMALL, True, 2500, rng)
+    return learn(draw_bank(studio, 90_000, rng), _SMALL, True, 3500, rng)
 
 
 def learn_teacher(bank: Bank, rng: np.random.Generator) -> Network:
-    return learn(bank, _SMALL, False, 6000, rng)
+    return learn(bank, _SMALL, False, 5000, rng)
 
 
 def lessons(bank: Bank, finder: Network, teachers: Sequence[Network]) -> np.ndarray:

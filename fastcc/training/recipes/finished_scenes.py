@@ -20,6 +20,8 @@ _LUMA = np.array([0.2126, 0.7152, 0.0722])
 _NO_CAST = np.zeros(2)
 # Pictures with no cast say little about what a cast is. At full weight they would shrink every answer.
 _UNCAST = 0.15
+# The share of landscapes that are relit as by a low sun.
+_LOW_SUN = 0.12
 # The light that a sensor sees in daylight, when nothing balances it.
 _SENSOR_GREEN = np.array([0.6, 0.45])
 
@@ -61,6 +63,8 @@ class Studio:
         self.simulator, self.photographs, self.verdicts = simulator, photographs, verdicts
         # Flowers, clothes and goods come in every colour. Skin, sky and food do not.
         self._any_hue = photographs.of("flowers", "clothing", "grocery", "imagenet1k")
+        self._landscapes = photographs.of("intel-scenes", "pexels-day-night")
+        self._daylit = self._landscapes | photographs.of("flowers", "grocery", "cid22", "clic-kodak")
         self._sensor, self._graphics, self._mistakes = shares
         self._cumulative = np.cumsum(verdicts.weights) / verdicts.weights.sum()
         self._presets = [(terms, casts.gray_under_preset(terms)) for terms in presets.reshape(-1, 9, 3)]
@@ -79,13 +83,16 @@ class Studio:
         return int(np.searchsorted(self._cumulative, rng.random()))
 
     def _sensor_scene(self, rng: np.random.Generator) -> Finished:
-        scene, look = exposed(self.simulator.balanced(rng), rng), casts.random_look(rng)
+        scene, lamplit = self.simulator.balanced(rng)
+        scene, look = exposed(scene, rng), casts.random_look(rng)
+        # With sensor scenes alone there is no mood to be confused with.
+        warmest = casts.LAMPLIGHT if lamplit or self._sensor == 1 or rng.random() < 0.2 else casts.DAYLIGHT
         if (kind := rng.random()) < 0.11:
             return _unprocessed(scene, rng)
         if kind < 0.26:
-            return _filtered(look.codes(scene), casts.random_mistake(rng, 0.7), rng)
+            return _filtered(look.codes(scene), casts.random_mistake(rng, 0.7, warmest), rng)
         mistaken = kind < 0.85
-        return _rendered(scene, look, casts.random_mistake(rng, 0.3) if mistaken else _NO_CAST, rng)
+        return _rendered(scene, look, casts.random_mistake(rng, 0.3, warmest) if mistaken else _NO_CAST, rng)
 
     def _varied(self, codes: np.ndarray, index: int, rng: np.random.Generator) -> np.ndarray:
         """Other colours and contrast under the same light, so that no photograph is learnt by heart."""
@@ -105,23 +112,28 @@ class Studio:
             wanted = without_cast(taken, cast)
         elif not mood:
             taken = wanted = self._varied(taken, index, rng)
-        if mood:
-            # A sunset that is a little redder or darker is still a sunset.
-            look = casts.random_look(rng)
-            scene = casts.with_headroom(look.scene(taken), taken, rng) * np.float32(2 ** rng.normal(0, 0.4))
-            taken = look.codes(look.lit(scene, rng.normal(0, 0.14) * casts.WARMER + rng.normal(0, 0.03, 2)))
+        if mood or (self._landscapes[index] and rng.random() < _LOW_SUN):
+            # A sunset that is a little redder is still a sunset, and a landscape that is much redder is one.
+            look, warmth = casts.random_look(rng), rng.normal(0, 0.14) if mood else rng.uniform(0.8, 1.6)
+            scene = casts.with_headroom(look.scene(taken), taken, rng) * np.float32(
+                2 ** rng.normal(-0.2, 0.5)
+            )
+            taken = look.codes(look.lit(scene, warmth * casts.WARMER + rng.normal(0, 0.05, 2)))
             return Finished(taken, taken, _NO_CAST, 0)
         if rng.random() > self._mistakes * (0.4 if cast[:2].any() else 1):
             if rng.random() < 0.04 and not cast[:2].any():
                 look = casts.random_look(rng)
                 taken = wanted = look.codes(backdrop(look.scene(taken), rng))
             return Finished(taken, wanted, cast[:2], 1 if cast[:2].any() else _UNCAST)
-        if (kind := rng.random()) < 0.07:
-            return _filtered(wanted, casts.random_mistake(rng, 0.4), rng)
+        warmest = casts.DAYLIGHT if self._daylit[index] and not cast[:2].any() else casts.LAMPLIGHT
+        if (kind := rng.random()) < 0.04 and not self._daylit[index]:
+            return _unprocessed(casts.random_look(rng).scene(wanted), rng)
+        if kind < 0.09:
+            return _filtered(wanted, casts.random_mistake(rng, 0.4, warmest), rng)
         if kind < 0.34:
             terms, gray = self._presets[rng.integers(len(self._presets))]
             return Finished(casts.with_preset(wanted, terms), wanted, gray)
-        look, mistake = casts.random_look(rng), casts.random_mistake(rng, 0.14)
+        look, mistake = casts.random_look(rng), casts.random_mistake(rng, 0.14, warmest)
         # Nobody can tell a picture's own warmth from more of the same, so both are to go.
         if mistake @ casts.WARMER > 0 and (warmth := self.verdicts.warmths[index])[:2].any():
             wanted = without_cast(wanted, warmth)

@@ -17,9 +17,9 @@ from .simulation import Simulator, choose_kind
 from .synthetic import backdrop, blocks, patchwork, still_life
 
 # Shares of the scenes, in sensor data and in rendered pictures.
-_ROOMS = (0.2, 0.48)
+_ROOMS = (0.18, 0.5)
 # Shares of the other scenes.
-_ONE_LIGHT, _STILL_LIFE, _PATTERNS, _MORE_BROADBAND = 0.4, 0.08, 0.2, 0.2
+_ONE_LIGHT, _STILL_LIFE, _PATTERNS, _MORE_BROADBAND = 0.33, 0.1, 0.2, 0.22
 _REAL_PHOTOGRAPHS = 0.7
 # The share of the scenes that are patterns of whole cells, where no cell holds an edge.
 _BLOCKY = 0.07
@@ -72,9 +72,9 @@ class Stage:
                 scene = casts.with_headroom(look.scene(codes), codes, rng)
             else:
                 scene = exposed(
-                    self.simulator.balanced(rng) if source < 0.9 else patchwork(np.ones(3), rng), rng
+                    self.simulator.balanced(rng)[0] if source < 0.9 else patchwork(np.ones(3), rng), rng
                 )
-            one_light = lighting < (0.72 if source < _REAL_PHOTOGRAPHS else _ONE_LIGHT)
+            one_light = lighting < (0.5 if source < _REAL_PHOTOGRAPHS else _ONE_LIGHT)
             if walled < _WALLS[not one_light] / 2:
                 scene = backdrop(scene, rng)
             if not one_light:

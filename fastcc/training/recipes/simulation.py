@@ -22,6 +22,8 @@ _BLENDS = 512
 # The chance of pasting in one more scene under the same light, so that none is learnt by heart.
 _COLLAGE = 0.6
 _PATTERNS = 0.06
+# A light with this much less blue than daylight, in log-chroma, is a lamp.
+_LAMPLIT = 0.25
 # The chance of a large plain surface, in a photograph and in a pattern.
 _BACKDROPS = (0.05, 0.2)
 _REFERENCE_UV = to_uv(REFERENCE_WHITE)
@@ -78,11 +80,11 @@ class Simulator:
             if samples.usable >= 32:
                 return samples.planes, light / np.linalg.norm(light)
 
-    def balanced(self, rng: np.random.Generator) -> np.ndarray:
-        """A scene in linear sRGB, rightly balanced."""
+    def balanced(self, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
+        """A scene in linear sRGB, rightly balanced, and whether it was taken by lamplight."""
         planes, light, camera = self._any_scene(rng, 0.01)
         convert(planes, (_REFERENCE_TO_SRGB @ self._reference_balance(camera, light)).astype(np.float32))
-        return planes
+        return planes, bool(to_uv(camera.to_reference @ light)[1] > _REFERENCE_UV[1] + _LAMPLIT)
 
     def _any_scene(
         self, rng: np.random.Generator, still_lifes: float
