@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...atomic import replacing
-from ...models import Model
+from ...models import Model, load_model
 from ...models.catalogue import WEIGHTS
 from ...models.map_net import MapNet
 from ...models.registry import REGISTRY, TRAINED
@@ -32,7 +32,9 @@ def build(name: str, root: Path, without: tuple[str, ...] = (), seed: int = 0) -
 def build_map_net(root: Path, seed: int = 0) -> MapNet:
     """It refines the lights of the bundled `default`."""
     with threadpool_limits(1):
-        return picture_school([load_dataset(root / TRAINING_SETS[-1])], root, seed).map_net()
+        return picture_school([load_dataset(root / TRAINING_SETS[-1])], root, seed).map_net(
+            load_model("default")
+        )
 
 
 @click.command(help="Train the bundled model NAME on the data sets in ROOT.")

@@ -79,7 +79,7 @@ class Stage:
                 scene = backdrop(scene, rng)
             if not one_light:
                 first, others = _about_white(rng)
-                lights = mix_lights(scene, first, others, rng)[1]
+                lights = mix_lights(scene, first, others, rng, least=0.05)[1]
                 lights = lights / lights[1]
         mistake = (
             casts.random_mistake(rng, 0.1) * 0.7

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...models import Estimator, Model, load_model
+from ...models import Estimator, Model
 from ...models.blend import Blend
 from ...models.context_net import ContextNet, Network
 from ...models.either import Either
@@ -112,13 +112,18 @@ class PictureSchool(School):
             photographs, np.flatnonzero(plain & (self.verdicts.weights == 1)), self.rng("paints")
         )
         one_light = plain & ~photographs.of(*finished_recipe.INDOORS)
-        return Stage(simulator, Photographs(*(column[one_light] for column in photographs)), rooms, furnisher)
+        return Stage(simulator, photographs.subset(one_light), rooms, furnisher)
 
-    def map_net(self, model: Model | None = None) -> MapNet:
-        def work(rng: np.random.Generator) -> MapNet:
-            bank = map_recipe.draw_bank(
-                self.stage_for(self.simulator), model or load_model("default"), map_recipe.EXAMPLES, rng
+    def map_net(self, model: Model) -> MapNet:
+        """It learns to refine the lights of `model`."""
+        stage = self.stage_for(self.simulator)
+
+        def learn(effort: tuple[int, int], first: MapNet | None, rng: np.random.Generator) -> MapNet:
+            interiors = first and map_recipe.Interiors(
+                self.photographs.subset(self.photographs.of("houses")), first
             )
-            return map_recipe.learn(bank, random_map_net(map_recipe.WIDTHS, rng), map_recipe.STEPS, rng)
+            bank = map_recipe.draw_bank(stage, model, effort[0], rng, interiors)
+            return map_recipe.learn(bank, first or random_map_net(map_recipe.WIDTHS, rng), effort[1], rng)
 
-        return self.stage("maps", work)
+        first = self.stage("first-maps", functools.partial(learn, map_recipe.FIRST, None))
+        return self.stage("maps", functools.partial(learn, map_recipe.SECOND, first))

@@ -29,6 +29,9 @@ class Photographs(NamedTuple):
         )
         return self.codes[index].take(rows, 1).take(columns, 2) * np.float32(1 / 255)
 
+    def subset(self, chosen: np.ndarray) -> "Photographs":
+        return Photographs(*(column[chosen] for column in self))
+
     def of(self, *sources: str) -> np.ndarray:
         return np.isin(self.sources, sources)
 
