@@ -74,7 +74,7 @@ def row_corrector(
     """
     stored, whole, sound = dtype.type, dtype.kind != "f", dtype.kind == "u"
     rounded = stored if not whole or dtype.itemsize > 2 else np.int32
-    rounding, unit = HALF if whole else ZERO, np.float32(1 / 255)
+    rounding, top = HALF if whole else ZERO, np.float32(255)
     red, green, blue = places
     fourth = 6 - sum(places)
 
@@ -90,9 +90,12 @@ def row_corrector(
         tone, into = tone_of(np.float32(shoulder)), to_camera(np.float32(shoulder))
         matrix, back = folded(into, (gains[0, 0, 0], gains[1, 0, 0], gains[2, 0, 0])), inverse(into)
         low_r, low_g, low_b, white = levels
+        if usual_bytes:
+            # The same curve on codes up to 255, which saves scaling them there and back.
+            tone = tone[0] * top, tone[1] / (top * top)
         width = values.shape[1] // channels
         old, new = np.empty(4 * _RUN, stored), np.empty(3 * _RUN, stored)
-        # Two rows of the map, at full width.
+        # A row of the map at full width, and the step to the next.
         plane, held = width + _VECTOR, -1
         lines = np.empty(6 * plane if varying else 0, np.float32)
         for y in range(len(values)):
@@ -105,6 +108,8 @@ def row_corrector(
                     held = upper
                     for k in range(2):
                         _stretch(gains, min(upper + k, gains.shape[1] - 1), width, lines, 3 * k * plane)
+                    for i in range(3 * plane):
+                        lines[np.uint64(3 * plane + i)] -= lines[i]
             for start in range(0, width, _RUN):
                 count, first = min(_RUN, width - start), np.uint64(start * channels)
                 for i in range(count):
@@ -116,33 +121,37 @@ def row_corrector(
                 for i in range(count):
                     r, g, b = _three(old, i, _RUN)
                     if usual_bytes:
-                        codes = np.float32(r) * unit, np.float32(g) * unit, np.float32(b) * unit
+                        codes = np.float32(r), np.float32(g), np.float32(b)
                     else:
                         codes = _code(r, low_r, white), _code(g, low_g, white), _code(b, low_b, white)
                     if recode:
                         codes = recoded(codes, curve, SRGB)
                     if varying:
-                        above, below = (
-                            _three(lines, start + i, plane),
-                            _three(lines, 3 * plane + start + i, plane),
-                        )
+                        above = _three(lines, start + i, plane)
+                        step = _three(lines, 3 * plane + start + i, plane)
                         own = (
-                            above[0] + share * (below[0] - above[0]),
-                            above[1] + share * (below[1] - above[1]),
-                            above[2] + share * (below[2] - above[2]),
+                            above[0] + share * step[0],
+                            above[1] + share * step[1],
+                            above[2] + share * step[2],
                         )
                         after = regained_locally(codes, tone, into, own, back)
                     else:
                         after = regained(codes, tone, matrix)
                     if usual_bytes:
-                        after = smaller(after[0], ONE), smaller(after[1], ONE), smaller(after[2], ONE)
+                        new_r, new_g, new_b = after
+                        new_r, new_g, new_b = (
+                            smaller(new_r + HALF, top),
+                            smaller(new_g + HALF, top),
+                            smaller(new_b + HALF, top),
+                        )
                     else:
                         after = guarded(codes, after)
-                    if recode:
-                        after = recoded(after, SRGB, curve)
-                    new[i] = rounded(after[0] * (white - low_r) + (low_r + rounding))
-                    new[np.uint64(_RUN + i)] = rounded(after[1] * (white - low_g) + (low_g + rounding))
-                    new[np.uint64(2 * _RUN + i)] = rounded(after[2] * (white - low_b) + (low_b + rounding))
+                        new_r, new_g, new_b = recoded(after, SRGB, curve) if recode else after
+                        new_r = new_r * (white - low_r) + (low_r + rounding)
+                        new_g = new_g * (white - low_g) + (low_g + rounding)
+                        new_b = new_b * (white - low_b) + (low_b + rounding)
+                    new[i], new[np.uint64(_RUN + i)] = rounded(new_r), rounded(new_g)
+                    new[np.uint64(2 * _RUN + i)] = rounded(new_b)
                 for i in range(count):
                     was, now = _three(old, i, _RUN), _three(new, i, _RUN)
                     if usual_bytes:
