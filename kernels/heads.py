@@ -56,7 +56,7 @@ def _logistic(value: float) -> float:
 
 
 @kernel
-def judge_casts(outputs: np.ndarray, leaning: float, posteriors: np.ndarray) -> None:
+def judge_casts(outputs: np.ndarray, posteriors: np.ndarray) -> None:
     """Finish `beliefs` about rendered pictures, whose `outputs` end with the logits of shoulder and mistake.
 
     A cast counts as far as it is a mistake, and fades once the doubt about it is as large as most casts.
@@ -64,8 +64,8 @@ def judge_casts(outputs: np.ndarray, leaning: float, posteriors: np.ndarray) -> 
     """
     for i in range(len(outputs)):
         u, v, doubt = posteriors[i, 0], posteriors[i, 1], (posteriors[i, 2] + posteriors[i, 4]) / _HOPELESS
-        chance = _logistic(outputs[i, 6] + leaning)
-        share = _logistic(_DECISIVENESS * (outputs[i, 6] + leaning)) / (1 + doubt * doubt * doubt)
+        chance = _logistic(outputs[i, 6])
+        share = _logistic(_DECISIVENESS * outputs[i, 6]) / (1 + doubt * doubt * doubt)
         missed = chance * (1 - share) ** 2 + (1 - chance) * share**2
         posteriors[i, 0], posteriors[i, 1] = (
             _within(share * u, LARGEST_CAST),

@@ -90,13 +90,13 @@ def mirrored(features: np.ndarray) -> np.ndarray:
 
 
 class ContextNet(Estimator):
-    """`doubt` is as for `PixelNet`. `leaning` is added to the logit that a cast is a mistake."""
+    """`doubt` is as for `PixelNet`."""
 
     kind = "context-net"
     mapped = True
 
-    def __init__(self, network: Network, doubt: float = 1.0, leaning: float = 0.0) -> None:
-        self.network, self.doubt, self.leaning = network, doubt, leaning
+    def __init__(self, network: Network, doubt: float = 1.0) -> None:
+        self.network, self.doubt = network, doubt
 
     def summarise(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The head's inputs (N, inputs) for `planes` (N, 3, h, w), and the totals of `describe_many`."""
@@ -113,13 +113,13 @@ class ContextNet(Estimator):
         outputs = self.network.head.forward(FORWARD, summaries)
         posteriors = beliefs(outputs, totals, SPREAD_UNIT * self.doubt)
         if outputs.shape[1] == RENDERED_OUTPUTS:
-            judge_casts(outputs, self.leaning, posteriors)
+            judge_casts(outputs, posteriors)
         return posteriors
 
     def arrays(self) -> Arrays:
         encoder, decoder, head = self.network
         layers = encoder._asdict() | (decoder._asdict() if decoder else {}) | head._asdict()
-        return layers | {"doubt": np.array(self.doubt), "leaning": np.array(self.leaning)}
+        return layers | {"doubt": np.array(self.doubt)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "ContextNet":
@@ -132,4 +132,4 @@ class ContextNet(Estimator):
         fine, middle = encoder.to_middle.shape
         shapes = Head.shapes(fine, middle, units, outputs)
         head = Head(*checked_layers(arrays, Head._fields, shapes))
-        return cls(Network(encoder, decoder, head), doubt, float(checked(arrays, "leaning")))
+        return cls(Network(encoder, decoder, head), doubt)

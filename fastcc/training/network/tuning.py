@@ -124,5 +124,5 @@ def _matrices(net: Net) -> Sequence[np.ndarray]:
 def _read(net: Net, outputs: np.ndarray, totals: np.ndarray) -> np.ndarray:
     posteriors = beliefs(outputs, totals, SPREAD_UNIT * net.doubt)
     if isinstance(net, ContextNet) and outputs.shape[1] == RENDERED_OUTPUTS:
-        judge_casts(outputs, net.leaning, posteriors)
+        judge_casts(outputs, posteriors)
     return posteriors[:, :2]

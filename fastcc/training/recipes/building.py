@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...atomic import replacing
-from ...models import Model, load_model
+from ...models import Estimator, Model, load_model
 from ...models.catalogue import WEIGHTS
 from ...models.map_net import MapNet
 from ...models.registry import REGISTRY, TRAINED
@@ -26,7 +26,14 @@ def build(name: str, root: Path, without: tuple[str, ...] = (), seed: int = 0) -
     # The matrices are so small that a second BLAS thread only gets in the way.
     with threadpool_limits(1):
         estimators = recipe(name, sets, root, seed)
+    estimators = {domain: _compact(estimator) for domain, estimator in estimators.items()}
     return Model(name, estimators, None, {"sets": [data.describe() for data in sets], "seed": seed})
+
+
+def _compact(estimator: Estimator) -> Estimator:
+    """With its matrices rounded to half precision, which costs no accuracy and halves the file."""
+    arrays = estimator.arrays().items()
+    return estimator.from_arrays({name: x.astype(np.float16) if x.ndim == 2 else x for name, x in arrays})
 
 
 def build_map_net(root: Path, seed: int = 0) -> MapNet:

@@ -28,7 +28,6 @@ EXAMPLES, TEACHERS, _FINDERS_SHARE = 300_000, 3, 0.5
 _SMALL = (32, 32, 48, 128)
 # Widths, whether there is a decoder, and steps.
 _STUDENTS = {"default": (_SMALL, False, 12_000), "accurate": ((48, 64, 64, 128), False, 7000)}
-LEANING = 0.0
 # The colour difference is measured on this many pixels of each example.
 _PIXELS = 96
 _EVEN = np.arange(64) * 3 // 2

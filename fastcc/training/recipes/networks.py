@@ -47,7 +47,7 @@ def recipe(name: str, sets: Sequence[Dataset], root: Path, seed: int) -> dict[st
     judge = sensor.stage(
         "judge", lambda rng: judge_recipe.learn(quick["camera"].layers, pictures.studio, rng)
     )
-    rendered = ContextNet(pictures.network(name), _DOUBT["rendered"], finished_recipe.LEANING)
+    rendered = ContextNet(pictures.network(name), _DOUBT["rendered"])
     if name == "default":
         return {"any": Either(quick["camera"], judge, rendered), **quick, "rendered": rendered}
     slow = {domain: _ensemble(sensor.teachers(), domain) for domain in DOMAINS}
