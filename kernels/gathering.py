@@ -16,7 +16,7 @@ from .arithmetic import HALF, INFINITY, ZERO, larger, smaller
 from .compilation import Kernel, any_array, inline, typed_kernel
 from .words import UNSIGNED, WORDS, Storage, adjacent, number, storage_of
 
-GRID = (numba.uint32[::1], numba.uint32[::1], numba.float32[:, :, ::1])
+POSITIONS_AND_OUT = (numba.uint32[::1], numba.uint32[::1], numba.float32[:, :, ::1])
 _QUARTER = np.float32(0.25)
 _NEXT = np.uint32(1)
 
@@ -58,7 +58,7 @@ def pixel_gatherer(dtype: np.dtype) -> Kernel:
             c = number(picked[np.uint64(3 * k + 2)], storage)
             _put(a, b, c, first, planes, k)
 
-    return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *GRID)
+    return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *POSITIONS_AND_OUT)
 
 
 @functools.cache
@@ -107,7 +107,7 @@ def block_gatherer(dtype: np.dtype, by_columns: bool) -> Kernel:
                         peak = larger(peak, larger(larger(a, b), larger(c, d)))
                     out[3, row, j] = peak
 
-    return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *GRID)
+    return typed_kernel(gather, any_array(WORDS[size], 3), numba.int64, *POSITIONS_AND_OUT)
 
 
 @inline
@@ -166,7 +166,7 @@ def yuv_gatherer(dtype: np.dtype, chroma_across: int) -> Kernel:
                 out[3, i, j] = brightest + larger(larger(red, green), blue)
 
     plane = any_array(WORDS[dtype.itemsize], 2)
-    return typed_kernel(gather, plane, plane, plane, numba.int64, numba.float32[::1], *GRID)
+    return typed_kernel(gather, plane, plane, plane, numba.int64, numba.float32[::1], *POSITIONS_AND_OUT)
 
 
 @inline

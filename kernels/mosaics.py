@@ -14,7 +14,7 @@ import numpy as np
 
 from .arithmetic import HALF, ONE, larger, smaller
 from .compilation import Kernel, any_array, inline, typed_kernel
-from .gathering import GRID
+from .gathering import POSITIONS_AND_OUT
 from .words import WORDS, Storage, adjacent, number, storage_of
 
 # How values share bytes: not at all; as in MIPI CSI-2; as GenICam's "p" formats; as its "Packed" ones.
@@ -223,4 +223,4 @@ def bayer_gatherer(dtype: np.dtype, kind: int, packed_bits: int) -> Kernel:
                 out[0, i, j], out[1, i, j], out[2, i, j], out[3, i, j] = _colour(window, site, levels)
 
     four = numba.types.UniTuple(numba.float64, 4)
-    return typed_kernel(gather, any_array(WORDS[size], 2), numba.int64, numba.int64, four, *GRID)
+    return typed_kernel(gather, any_array(WORDS[size], 2), numba.int64, numba.int64, four, *POSITIONS_AND_OUT)

@@ -17,7 +17,7 @@ _TOES, _BENDS = (np.float32(0.03), np.float32(0.15)), (np.float32(0.21), np.floa
 # How much of each other sRGB channel a typical sensor's red, green and blue see.
 _CROSSTALK = tuple(np.array([0.29, 0.11, 0.07, 0.22, 0.02, 0.23], np.float32))
 # A mid gray's brightness changes by at most this factor, which keeps a picture's within half a stop.
-_BRIGHTENING = np.float32(2**0.28)
+_BRIGHTENING = np.float32(2**0.22)
 _BRIGHTEST_GRAY = np.float32(0.8)
 # Above and below these 8-bit codes a pixel is blown or black, and says nothing of its true colour.
 _BLOWN, _BLACK = 247, 19

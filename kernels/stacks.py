@@ -7,7 +7,7 @@ import numpy as np
 
 from .compilation import Kernel, any_array, typed_kernel
 from .exclusion import border_dropper
-from .gathering import GRID, block_gatherer, pixel_gatherer
+from .gathering import POSITIONS_AND_OUT, block_gatherer, pixel_gatherer
 from .linearisation import linearise
 from .words import WORDS
 
@@ -37,4 +37,6 @@ def stack_sampler(dtype: np.dtype, blocks: bool) -> Kernel:
             findings[i, 0], findings[i, 1], findings[i, 2], findings[i, 3] = linearise(samples, levels)
 
     rest = numba.float64, numba.float32[::1], numba.float64[:, ::1]
-    return typed_kernel(sample_each, any_array(WORDS[dtype.itemsize], 4), numba.int64, *GRID, *rest)
+    return typed_kernel(
+        sample_each, any_array(WORDS[dtype.itemsize], 4), numba.int64, *POSITIONS_AND_OUT, *rest
+    )

@@ -11,7 +11,7 @@ from ..posterior import Posterior
 
 # From daylight towards tungsten in log-chroma, and across that; then how far lights stray on each.
 _AXES = np.array([[-0.6, 0.8], [0.8, 0.6]])
-_DEVIATIONS = np.array([0.25, 0.04])
+_DEVIATIONS = np.array([0.6, 0.04])
 # A window this many squared deviations from the belief is as likely a surface as a light.
 _SUSPECT = 5.0
 _PRIOR = tuple((_AXES.T * _DEVIATIONS**2 @ _AXES)[(0, 0, 1), (0, 1, 1)].tolist())

@@ -11,6 +11,9 @@ from .smoothing import fill_holes, resize
 
 # A mean departure in log-chroma that nobody could see. A map fades in up to twice this, so video is steady.
 _RIPPLE = 0.005
+# How often the network looks, and a factor on what it finds. It hedges on real interiors, which are unlike
+# its simulated ones. On real sensor data a second look made maps worse.
+_ON_PICTURES, _ON_SENSOR_DATA = (2, 1.1), (1, 1.0)
 
 
 def cell_offsets(
@@ -32,9 +35,10 @@ def network_cells(planes: np.ndarray, overall: Posterior, encoding: str | None) 
     coded = encoding is None and overall.shoulder > 0
     scale = SRGB_GAMMA if coded else 1
     linear, rendered = Posterior(scale * overall.u, scale * overall.v), coded or is_rendered(encoding)
-    offsets = cell_offsets(bundled_map_net(), decoded(planes) if coded else planes, linear, rendered, 1)
+    looks, boldness = _ON_PICTURES if rendered else _ON_SENSOR_DATA
+    offsets = cell_offsets(bundled_map_net(), decoded(planes) if coded else planes, linear, rendered, looks)
     ripple = float(np.abs(offsets).mean())
     if ripple <= _RIPPLE:
         return None
-    share = np.float32(min(1, ripple / _RIPPLE - 1) / scale)
+    share = np.float32(min(1, ripple / _RIPPLE - 1) * boldness / scale)
     return np.array(overall[:2], np.float32)[:, None, None] + share * offsets

@@ -36,7 +36,7 @@ class Derived(Grayness):
 
 
 def test_everything_that_the_registry_names_exists():
-    assert {path.stem for path in WEIGHTS.glob("*.npz")} == set(TRAINED)
+    assert {path.stem for path in WEIGHTS.glob("*.npz")} == {*TRAINED, "maps"}
     assert all(storage.class_of(kind).kind == kind for kind in KINDS)
     for method in REGISTRY.values():
         for module, function in ((method.recipe, "recipe"), (method.trainer, "fit")):

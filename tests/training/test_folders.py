@@ -87,7 +87,7 @@ def test_a_gray_card_gives_the_light_and_is_masked_out(load, tmp_path):
     linear = scene(96, 128)
     linear[10:30, 20:50] = 0.4 * LIGHT
     save_png(tmp_path / "card.png", np.rint(linear * 4000 + 100).astype(np.uint16))
-    save_dng(tmp_path / "card.dng", linear)
+    save_dng(tmp_path / "card.dng", linear, black=100)
     data = load(
         "file,card_x,card_y,card_width,card_height\ncard.png,20,10,30,20\ncard.dng,20,10,30,20", black=100
     )

@@ -19,6 +19,8 @@ class Furnisher:
         self._texels = np.ascontiguousarray(photographs.codes[textures].transpose(0, 2, 3, 1)).reshape(-1, 3)
         self._count = len(self._texels) // self._side**2
         self._paints = np.array([random_paint(rng, 0.35, 0.35) for _ in range(4096)], np.float32)
+        # Toys, towels and fruit, which a map must not bleach.
+        self._paints[::5] = 0.03 + 0.75 * rng.random(self._paints[::5].shape) ** 2
 
     def furnish(self, room: Room, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Planes (3, SIDE, SIDE): the room under white light, in linear sRGB, and the colour of the light
@@ -57,7 +59,10 @@ class Furnisher:
 def _light_colours(rng: np.random.Generator) -> np.ndarray:
     """(LIGHT_KINDS, 3), about white on the whole. Some kinds are off, and at times all are alike."""
     warmths = np.array([rng.normal(-0.1, 0.12), rng.uniform(0.35, 1), rng.uniform(0, 0.9)])
-    powers = 2 ** rng.normal((0.4, 0, -0.4), 0.8) * (rng.random(LIGHT_KINDS) < (0.92, 0.95, 0.4)) + 1e-3
+    powers = (
+        2 ** rng.normal((-0.3, 0, -0.4), (1.4, 0.8, 0.8)) * (rng.random(LIGHT_KINDS) < (0.92, 0.95, 0.4))
+        + 1e-3
+    )
     uv = np.outer(warmths, WARMER) + np.outer(rng.normal(0, (0.025, 0.035, 0.07)), GREENER)
-    uv = (uv - powers @ uv / powers.sum()) * rng.uniform(0.45, 1.4)
+    uv = (uv - powers @ uv / powers.sum()) * rng.uniform(0.5, 1.6)
     return (to_rgb(uv) * powers[:, None]).astype(np.float32)

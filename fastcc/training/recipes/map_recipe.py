@@ -20,8 +20,8 @@ from .photographs import Photographs
 from .school import scaled
 
 ROOMS, WIDTHS = 1500, (48, 48, 64)
-# The examples and steps of a first network, and of the one that goes on from it with real interiors too.
-FIRST, SECOND = (45_000, 3500), (130_000, 13_000)
+# Examples, steps and rate. After the first round, real interiors join in, labelled by the round before.
+ROUNDS = ((45_000, 3500, 0.008), (130_000, 13_000, 0.008), (70_000, 6000, 0.004))
 _RENDERED_SHARE, _INTERIORS_SHARE = 0.54, 0.07
 # How much a needless ripple under one light costs, beside the same error under mixed light.
 _FLATNESS = 0.55
@@ -89,7 +89,7 @@ def _row(
     return inputs, np.array(overall[:2]), to_rgb(offsets + overall[:2]), weight * inputs[0] / inputs[0].sum()
 
 
-def learn(bank: Bank, start: MapNet, steps: int, rng: np.random.Generator, rate: float = 0.008) -> MapNet:
+def learn(bank: Bank, start: MapNet, steps: int, rng: np.random.Generator, rate: float) -> MapNet:
     net = MapNet.from_arrays(start.arrays())
 
     def gradients(indices: np.ndarray) -> tuple[float, list[np.ndarray]]:

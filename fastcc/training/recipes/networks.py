@@ -118,12 +118,16 @@ class PictureSchool(School):
         """It learns to refine the lights of `model`."""
         stage = self.stage_for(self.simulator)
 
-        def learn(effort: tuple[int, int], first: MapNet | None, rng: np.random.Generator) -> MapNet:
-            interiors = first and map_recipe.Interiors(
-                self.photographs.subset(self.photographs.of("houses")), first
-            )
-            bank = map_recipe.draw_bank(stage, model, effort[0], rng, interiors)
-            return map_recipe.learn(bank, first or random_map_net(map_recipe.WIDTHS, rng), effort[1], rng)
+        houses = self.photographs.subset(self.photographs.of("houses"))
 
-        first = self.stage("first-maps", functools.partial(learn, map_recipe.FIRST, None))
-        return self.stage("maps", functools.partial(learn, map_recipe.SECOND, first))
+        def learn(
+            count: int, steps: int, rate: float, last: MapNet | None, rng: np.random.Generator
+        ) -> MapNet:
+            bank = map_recipe.draw_bank(stage, model, count, rng, last and map_recipe.Interiors(houses, last))
+            return map_recipe.learn(bank, last or random_map_net(map_recipe.WIDTHS, rng), steps, rng, rate)
+
+        net = None
+        for number, effort in enumerate(map_recipe.ROUNDS):
+            net = self.stage(f"maps-{number}", functools.partial(learn, *effort, net))
+        assert net is not None
+        return net
