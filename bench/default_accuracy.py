@@ -1,5 +1,6 @@
-"""The default model on cameras and scenes that it never saw: `python -m bench.default_accuracy`."""
+"""`default` and `accurate` on cameras and scenes that they never saw: `python -m bench.default_accuracy`."""
 
+import itertools
 import json
 
 import numpy as np
@@ -54,7 +55,11 @@ def sensor_rows(data, model):
         note = f"`error` {expected.mean():.2f}; true by its quartile " + ", ".join(
             f"{q:.2f}" for q in quartiles
         )
-        yield label, errors, note
+        ratios = [
+            expected[own].mean() / errors[own].mean()
+            for own in np.array(data.cameras) == np.c_[list(cameras)]
+        ]
+        yield label, errors, f"{note}; over the truth, by camera, {min(ratios):.2f} to {max(ratios):.2f}"
     for sensor in PI_SENSORS:
         gains = pi_daylight(sensor) / whites
         rescaled = [image * gain for image, gain in zip(images, gains, strict=True)]
@@ -78,15 +83,15 @@ def rendered_rows(data, model):
         )
 
 
-def main(parts=(sensor_rows, rendered_rows), names=("gehler", "nus")):
-    for name in names:
-        data, model = fastcc.load_dataset(DATA / name), unseen_model("default", name)
+def main():
+    for method, name in itertools.product(("default", "accurate"), ("gehler", "nus")):
+        data, model = fastcc.load_dataset(DATA / name), unseen_model(method, name)
         rows = [
             (label, *statistics(errors)[:5], note)
-            for part in parts
+            for part in (sensor_rows, rendered_rows)
             for label, errors, note in part(data, model)
         ]
-        headers = (f"unseen {name}", "mean", "median", "trimean", "best 25%", "worst 25%", "")
+        headers = (f"{method}, unseen {name}", "mean", "median", "trimean", "best 25%", "worst 25%", "")
         print(tabulate(rows, headers, "github", floatfmt=".2f"), end="\n\n", flush=True)
 
 

@@ -17,6 +17,6 @@ def anchor_windows(posteriors: np.ndarray, prior: tuple, suspect: float, out: np
         sum_uu, sum_uv, sum_vv = uu + posteriors[i, 2], uv + posteriors[i, 3], vv + posteriors[i, 4]
         determinant = sum_uu * sum_vv - sum_uv * sum_uv
         pull_u, pull_v = (sum_vv * du - sum_uv * dv) / determinant, (sum_uu * dv - sum_uv * du) / determinant
-        trust = 1 / (1 + ((du * pull_u + dv * pull_v) / suspect) ** 2)
+        trust = 1 / (1 + ((du * pull_u + dv * pull_v) / suspect) ** 4)
         out[0, i] = u + trust * (uu * pull_u + uv * pull_v)
         out[1, i] = v + trust * (uv * pull_u + vv * pull_v)

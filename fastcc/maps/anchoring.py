@@ -11,16 +11,20 @@ from ..posterior import Posterior
 
 # From daylight towards tungsten in log-chroma, and across that; then how far lights stray on each.
 _AXES = np.array([[-0.6, 0.8], [0.8, 0.6]])
-_DEVIATIONS = np.array([0.6, 0.04])
+_DEVIATIONS = np.array([0.5, 0.03])
 # A window this many squared deviations from the belief is as likely a surface as a light.
 _SUSPECT = 5.0
+# A window has leant on FFCC's prior already, and much of its doubt is the camera's, which all windows share.
+# So only this share of its covariance counts.
+_OWN_DOUBT = np.array([1, 1, 0.1, 0.1, 0.1])
 _PRIOR = tuple((_AXES.T * _DEVIATIONS**2 @ _AXES)[(0, 0, 1), (0, 1, 1)].tolist())
 
 
 def anchored(posteriors: np.ndarray, overall: Posterior) -> np.ndarray:
     """Float32 lights (2, rows, columns), from windows' `posteriors` (rows, columns, 5)."""
     lights = np.empty((2, *posteriors.shape[:2]), np.float32)
-    anchor_windows(
-        posteriors.reshape(-1, 5), (overall.u, overall.v, *_PRIOR), _SUSPECT, lights.reshape(2, -1)
-    )
+    uu, uv, vv = _PRIOR
+    # The overall light may itself be off, and a window that disagrees is then less suspect.
+    belief = overall.u, overall.v, uu + overall.uu, uv + overall.uv, vv + overall.vv
+    anchor_windows(posteriors.reshape(-1, 5) * _OWN_DOUBT, belief, _SUSPECT, lights.reshape(2, -1))
     return lights

@@ -11,22 +11,27 @@ from .smoothing import fill_holes, resize
 
 # A mean departure in log-chroma that nobody could see. A map fades in up to twice this, so video is steady.
 _RIPPLE = 0.005
-# How often the network looks, and a factor on what it finds. It hedges on real interiors, which are unlike
-# its simulated ones. On real sensor data a second look made maps worse.
-_ON_PICTURES, _ON_SENSOR_DATA = (2, 1.1), (1, 1.0)
+# The network hedges on real scenes, which are unlike its simulated ones, so its offsets are raised by this.
+_BOLDNESS = 1.15
+# On finished pictures it also looks again at its own correction. Both would bleach where the first look
+# was already bold, so they count half at this offset. On real sensor data a second look made maps worse.
+_BOLD = 0.5
 
 
-def cell_offsets(
-    net: MapNet, planes: np.ndarray, overall: Posterior, rendered: bool, looks: int
-) -> np.ndarray:
-    """Each cell's departure from `overall`. Each further look is at the planes as corrected so far."""
-    offsets = net.offsets(planes, overall, rendered)
-    offsets = fill_holes(offsets, np.isfinite(offsets[0]))
-    if looks == 1 or np.abs(offsets).mean() <= _RIPPLE:
-        return offsets
+def cell_offsets(net: MapNet, planes: np.ndarray, overall: Posterior, rendered: bool) -> np.ndarray:
+    """Each cell's departure from `overall`, (2, rows, columns)."""
+
+    def look(planes: np.ndarray) -> np.ndarray:
+        found = net.offsets(planes, overall, rendered)
+        return fill_holes(found, np.isfinite(found[0]))
+
+    offsets = look(planes)
+    if not rendered or np.abs(offsets).mean() <= _RIPPLE:
+        return _BOLDNESS * offsets
     evened = planes.copy()
     evened[::2] *= np.exp(resize(offsets, *planes.shape[1:]))
-    return offsets + cell_offsets(net, evened / evened.max(), overall, rendered, looks - 1)
+    bolder = _BOLDNESS * (offsets + look(evened / evened.max()))
+    return offsets + (bolder - offsets) / (1 + (np.hypot(*offsets) / _BOLD) ** 4)
 
 
 def network_cells(planes: np.ndarray, overall: Posterior, encoding: str | None) -> np.ndarray | None:
@@ -35,10 +40,9 @@ def network_cells(planes: np.ndarray, overall: Posterior, encoding: str | None) 
     coded = encoding is None and overall.shoulder > 0
     scale = SRGB_GAMMA if coded else 1
     linear, rendered = Posterior(scale * overall.u, scale * overall.v), coded or is_rendered(encoding)
-    looks, boldness = _ON_PICTURES if rendered else _ON_SENSOR_DATA
-    offsets = cell_offsets(bundled_map_net(), decoded(planes) if coded else planes, linear, rendered, looks)
+    offsets = cell_offsets(bundled_map_net(), decoded(planes) if coded else planes, linear, rendered)
     ripple = float(np.abs(offsets).mean())
     if ripple <= _RIPPLE:
         return None
-    share = np.float32(min(1, ripple / _RIPPLE - 1) * boldness / scale)
+    share = np.float32(min(1, ripple / _RIPPLE - 1) / scale)
     return np.array(overall[:2], np.float32)[:, None, None] + share * offsets

@@ -10,7 +10,7 @@ from ...models import Estimator
 from ..augment.distortion import add_noise
 from ..data.dataset import Dataset
 from ..ffcc.design import Design, Example
-from ..ffcc.windows import FAINTEST, WINDOWS_A_SCENE, windows
+from ..ffcc.windows import FAINTEST, WINDOWS_A_SCENE, compose, windows
 from .mixed_scenes import Stage
 from .networks import picture_school
 from .simulation import Simulator
@@ -23,6 +23,8 @@ _BATCH = 12_000
 _PHOTOGRAPHS = 300
 # Shares of the examples.
 _PATTERNS, _NOISY, _REAL = 0.1, 0.3, 0.4
+# The share of iffcc's scenes that are photographs under lights of any kind, beside the map network's scenes.
+_RELIT = 0.7
 # Chosen with NUS held out: span, lean, spread, and the share of examples under a light of any colour.
 _DOMAINS = {
     "any": (3.0, 0.6, 2.1, 0.1),
@@ -39,8 +41,8 @@ def recipe(name: str, sets: Sequence[Dataset], root: Path, seed: int) -> dict[st
 def fit_domain(name: str, sets: Sequence[Dataset], root: Path, domain: str, seed: int) -> Estimator:
     simulator, rng = Simulator(sets, root), np.random.default_rng(seed)
     span, lean, spread, odd_lights = _DOMAINS[domain]
-    lights = np.array([simulator.draw(domain, rng)[1] for _ in range(2000)])
-    usual = np.percentile(lights / lights[:, 1:2], [0.5, 99.5], axis=0)
+    usual_lights = np.array([simulator.draw(domain, rng)[1] for _ in range(2000)])
+    usual = np.percentile(usual_lights / usual_lights[:, 1:2], [0.5, 99.5], axis=0)
     design = Design(usual, _PHOTOGRAPHS, _BINS, span, faintest=FAINTEST, lean=lean, spread=spread)
 
     def draw() -> tuple[np.ndarray, np.ndarray]:
@@ -57,6 +59,12 @@ def fit_domain(name: str, sets: Sequence[Dataset], root: Path, domain: str, seed
 
     def mixed_light(stage: Stage, _: int) -> Iterator[Example]:
         for _ in range(_BATCH // WINDOWS_A_SCENE):
+            if rng.random() < _RELIT:
+                planes, light = _varied(*draw(), odd_lights, rng)
+                # Second lights are relative to the first. Drawn outright, they would teach a narrow prior.
+                ratios = np.divide(*usual_lights[rng.integers(len(usual_lights), size=(2, 2))])
+                yield from windows(compose(planes, light, light * ratios**0.7, rng), design, rng)
+                continue
             planes, light, lights, _ = stage.draw(domain, rng)
             lights = np.broadcast_to(light[:, None, None], planes.shape) if lights is None else lights
             yield from windows((planes, lights), design, rng)

@@ -48,7 +48,7 @@ class Interiors(NamedTuple):
         codes = self.photographs.view(int(rng.integers(len(self.photographs.codes))), rng)
         planes = sampled(codes[..., :: rng.choice([-1, 1])]).planes
         overall = model.estimators["rendered"].locate(planes, UNKNOWN_SHOT)
-        offsets = cell_offsets(self.teacher, planes, overall, True, 2).reshape(2, -1).T
+        offsets = cell_offsets(self.teacher, planes, overall, rendered=True).reshape(2, -1).T
         return _row(map_inputs(planes, overall, True), overall, offsets, 1)
 
 

@@ -126,8 +126,11 @@ class PictureSchool(School):
             bank = map_recipe.draw_bank(stage, model, count, rng, last and map_recipe.Interiors(houses, last))
             return map_recipe.learn(bank, last or random_map_net(map_recipe.WIDTHS, rng), steps, rng, rate)
 
-        net = None
+        nets: list[MapNet] = []
         for number, effort in enumerate(map_recipe.ROUNDS):
-            net = self.stage(f"maps-{number}", functools.partial(learn, *effort, net))
-        assert net is not None
-        return net
+            nets.append(
+                self.stage(f"maps-{number}", functools.partial(learn, *effort, nets[-1] if nets else None))
+            )
+        # The last round goes on from the one before, so their mean works, and has the faults of neither in full.
+        before, last = (net.arrays() for net in nets[-2:])
+        return MapNet.from_arrays({name: (before[name] + last[name]) / 2 for name in last})
