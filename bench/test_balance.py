@@ -44,8 +44,9 @@ def test_linear_8_bit(race, size):
 @pytest.mark.parametrize("size", SIZES)
 def test_srgb_8_bit(race, size):
     image = octets(size)
+    assert fastcc.estimate(image).posterior.shoulder > 0
     race(
-        lambda: fastcc.balance(image), learned_balance(image), "LearningBasedWB", 3 if size == "1080p" else 2
+        lambda: fastcc.balance(image), learned_balance(image), "LearningBasedWB", 4 if size == "1080p" else 2
     )
 
 
@@ -81,7 +82,7 @@ def test_map_and_correction(race, size, model):
         lambda: fastcc.balance(image, fastcc.estimate_map(image, model)),
         learned_balance(image),
         "LearningBasedWB",
-        1,
+        2,
     )
 
 

@@ -37,5 +37,5 @@ def test_iffcc_256x256(race, window, overlap):
         lambda: fastcc.estimate_map(image, "iffcc", window=window, overlap=overlap).illuminant,
         learned_features(image),
         "extractSimpleFeatures",
-        1 if overlap == 64 else None,
+        2 if overlap == 64 else None,
     )

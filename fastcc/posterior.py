@@ -52,13 +52,6 @@ def fuse(first: Posterior, second: Posterior) -> Posterior:
     )
 
 
-def separation(first: Posterior, second: Posterior) -> float:
-    """The squared distance between two beliefs, in standard deviations of their difference."""
-    du, dv = second.u - first.u, second.v - first.v
-    uu, uv, vv = first.uu + second.uu, first.uv + second.uv, first.vv + second.vv
-    return (vv * du * du - 2 * uv * du * dv + uu * dv * dv) / (uu * vv - uv * uv)
-
-
 def transform(posterior: Posterior, matrix: np.ndarray) -> Posterior:
     """The same belief after a (3, 3) change of colour space."""
     u, v, uu, uv, vv, shoulder = posterior

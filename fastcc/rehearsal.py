@@ -23,11 +23,15 @@ from .frames.layouts import BayerPixels, Layout, RgbPixels
 from .frames.names import find_layout, table
 from .frames.sampling import sample, sample_stack
 from .kernels import developing, storing
+from .kernels.heads import judge_casts
 from .kernels.mosaics import group_of
 from .light import Light
 from .maps.estimation import estimate_map
 from .maps.field import Field
+from .maps.smoothing import fill_holes, guided_filter, resize
 from .models import BUNDLED, load_model
+from .models.context_net import RENDERED_OUTPUTS
+from .models.either import decoded
 from .posterior import Posterior
 from .tracking.tracker import Tracker
 
@@ -76,6 +80,8 @@ def steps(models: list[str] | None, layouts: list[str] | None, dtypes: list[str]
             yield from _layout_steps(make, layout, dtype, encoding)
     if layouts is None:
         yield rehearse_developing
+    yield _judge_a_picture
+    yield _smooth_a_map
     for model, make in itertools.product(BUNDLED if models is None else models, for_models.values()):
         for camera in (None, _toned_camera()):
             yield from _model_steps(partial(make, camera=camera), model)
@@ -106,6 +112,18 @@ def _model_steps(make: Maker, model: str) -> Iterator[Step]:
     yield lambda: estimate_map(make(), model, window=_SIZE[0] // 2)
     yield lambda: _track(make(), Tracker(model=model))
     yield lambda: _track(make(), Tracker(local=True, model=model))
+
+
+def _judge_a_picture() -> None:
+    """A model reaches these only if it takes an undeclared frame for a finished picture."""
+    decoded(np.ones((3, 4, 4), np.float32))
+    judge_casts(np.zeros((1, RENDERED_OUTPUTS), np.float32), np.zeros((1, len(Posterior._fields))))
+
+
+def _smooth_a_map() -> None:
+    """And these only if it sees several lights."""
+    cells = fill_holes(np.zeros((2, 4, 4), np.float32), np.eye(4, dtype=bool))
+    guided_filter(np.ones((3, 8, 8), np.float32), resize(cells, 8, 8), 2)
 
 
 def _correct(frame: Frame, encoding: str | None, local: bool, shoulder: float) -> None:

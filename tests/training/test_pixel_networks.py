@@ -9,7 +9,8 @@ from fastcc.frames.frame import UNKNOWN_SHOT
 from fastcc.models.pixel_net import OFFSET_UNIT, PixelNet
 from fastcc.training import score
 from fastcc.training.network import pixel_gradients
-from fastcc.training.network.pixel_gradients import Examples, head_outputs, spread_loss, summarise
+from fastcc.training.network.losses import angular_loss, spread_loss
+from fastcc.training.network.pixel_gradients import Examples, head_outputs, summarise
 from fastcc.training.recipes import building as recipes
 from fastcc.training.recipes import school
 from tests.scenes import LIGHT, scene
@@ -39,7 +40,7 @@ def test_gradient_of_the_pixel_network(problem):
         # The likelihood trains the covariance alone, so the errors in it are constants.
         outputs = head_outputs(layers, summarise(layers, examples)[0])[2]
         uv = examples.means + OFFSET_UNIT * outputs[:, :2]
-        angular = pixel_gradients.angular_loss(uv, examples.targets)[0]
+        angular = angular_loss(uv, examples.targets)[0]
         return (angular + 0.5 * spread_loss(outputs[:, 2:], errors)[0]).mean()
 
     assert_gradient(loss, layers, pixel_gradients.gradients(layers, examples, spread_weight=0.5)[1])

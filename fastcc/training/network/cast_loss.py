@@ -9,7 +9,7 @@ from ...colour.spaces import to_rgb
 from ...kernels.rendered_training import differences_left
 from ...models.pixel_net import OFFSET_UNIT
 from .context_gradients import spread_slopes
-from .pixel_gradients import angular_loss
+from .losses import angular_loss
 
 # The light itself, then a step each way in u, v and the shoulder. Differences through the real
 # correction cost little beside the network, and need no second copy of it.

@@ -10,11 +10,9 @@ from ...models.layers import FORWARD
 from ...models.pixel_net import CONTEXT, OFFSET_UNIT
 from ...models.trunk import Decoder, Encoder
 from .descent import random_matrices
-from .pixel_gradients import angular_loss, spread_loss
+from .losses import SPREAD_WEIGHT, angular_loss, spread_loss
 from .tape import Tape
 
-# The weight of the likelihood, which trains the covariance alone, beside the error in degrees.
-SPREAD_WEIGHT = 0.15
 # From the head's outputs (N, outputs) to the mean loss and its gradient in them.
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 

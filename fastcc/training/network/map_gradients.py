@@ -5,7 +5,7 @@ import numpy as np
 from ...models.map_net import INPUTS, MAP_UNIT, MapNet
 from ...models.trunk import Decoder, Encoder
 from .descent import random_matrices
-from .pixel_gradients import angular_loss
+from .losses import angular_loss
 from .tape import Tape
 
 

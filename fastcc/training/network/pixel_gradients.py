@@ -4,27 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...colour.spaces import to_rgb, to_uv
+from ...colour.spaces import to_uv
 from ...kernels.cells import FEATURES
 from ...models.layers import rectified
 from ...models.pixel_net import (
     CONTEXT,
     OFFSET_UNIT,
     SOFTENING,
-    SPREAD_UNIT,
     Layers,
     context,
     describe,
     pool,
 )
+from .losses import SPREAD_WEIGHT, angular_loss, spread_loss
 
 CELLS = 256
 # Examples whose activations fit in the second-level cache.
 _CHUNK = 8
-# The weight of the likelihood, which trains the covariance alone, beside the error in degrees.
-_SPREAD_WEIGHT = 0.15
-# Under a density that falls as exp(-k r), this k gives the mean radius that a Gaussian has.
-_TAIL = 2 / np.sqrt(np.pi / 2)
 
 
 class Examples(NamedTuple):
@@ -60,29 +56,6 @@ def initial_layers(units: int, head: int, rng: np.random.Generator) -> Layers:
     layers = Layers(*(rng.normal(0, (0.5 / shape[1]) ** 0.5, shape).astype(np.float32) for shape in shapes))
     layers.output[:] *= 0.1
     return layers
-
-
-def angular_loss(uv: np.ndarray, lights: np.ndarray, softness: float = 0.1) -> tuple[np.ndarray, np.ndarray]:
-    """Each error in degrees, rounded off within `softness` of zero, and its gradient in `uv` (..., 2)."""
-    estimates = to_rgb(uv)
-    gaps = (estimates - lights) * np.float32(180 / np.pi)
-    losses = np.sqrt((gaps * gaps).sum(axis=-1, keepdims=True) + softness**2)
-    pull = gaps * np.float32(180 / np.pi) / losses
-    pull -= estimates * (pull * estimates).sum(axis=-1, keepdims=True)
-    return losses[..., 0], -(pull * estimates)[..., ::2]
-
-
-def spread_loss(outputs: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The negative log-likelihood of uv `errors`, and its gradient in the three covariance `outputs`."""
-    log_a, log_c, slant = outputs.T
-    a, c = SPREAD_UNIT * np.exp(log_a), SPREAD_UNIT * np.exp(log_c)
-    first, second = errors[:, 0] / a, (errors[:, 1] - slant * errors[:, 0]) / c
-    radius = np.sqrt(first**2 + second**2 + 0.01)
-    pull = _TAIL / radius
-    gradient = np.stack(
-        [1 - pull * first**2, 1 - pull * second**2, -pull * second * errors[:, 0] / c], axis=1
-    )
-    return _TAIL * radius + log_a + log_c, gradient.astype(outputs.dtype)
 
 
 def summarise(layers: Layers, examples: Examples) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
@@ -133,7 +106,7 @@ def gradients(
     layers: Layers,
     examples: Examples,
     softness: float = 0.1,
-    spread_weight: float = _SPREAD_WEIGHT,
+    spread_weight: float = SPREAD_WEIGHT,
 ) -> tuple[float, Layers]:
     """The mean angular loss, and the gradient of that plus the likelihood."""
     summary, activations = summarise(layers, examples)

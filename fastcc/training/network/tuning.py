@@ -14,7 +14,8 @@ from ...models.pixel_net import SPREAD_UNIT, Layers, PixelNet
 from ..optimisers import lbfgs
 from . import context_gradients, pixel_gradients
 from .descent import descend
-from .pixel_gradients import Examples, angular_loss
+from .losses import angular_loss
+from .pixel_gradients import Examples
 from .tape import Tape
 
 Net = PixelNet | ContextNet

@@ -60,7 +60,7 @@ def fit_domain(name: str, sets: Sequence[Dataset], root: Path, domain: str, seed
     def mixed_light(stage: Stage, _: int) -> Iterator[Example]:
         for _ in range(_BATCH // WINDOWS_A_SCENE):
             if rng.random() < _RELIT:
-                planes, light = _varied(*draw(), odd_lights, rng)
+                planes, light = _varied(*draw(), odd_lights / _RELIT, rng)
                 # Second lights are relative to the first. Drawn outright, they would teach a narrow prior.
                 ratios = np.divide(*usual_lights[rng.integers(len(usual_lights), size=(2, 2))])
                 yield from windows(compose(planes, light, light * ratios**0.7, rng), design, rng)

@@ -135,8 +135,8 @@ class Studio:
             return Finished(casts.with_preset(wanted, terms), wanted, gray)
         look, mistake = casts.random_look(rng), casts.random_mistake(rng, 0.14, warmest)
         # Nobody can tell a picture's own warmth from more of the same, so both are to go.
-        if mistake @ casts.WARMER > 0 and (warmth := self.verdicts.warmths[index])[:2].any():
-            wanted = without_cast(wanted, warmth)
+        if mistake @ casts.WARMER > 0 and (own := self.verdicts.warmths[index])[:2].any():
+            wanted = without_cast(wanted, own)
         scene = casts.with_headroom(look.scene(wanted), wanted, rng)
         if rng.random() < 0.04:
             scene = backdrop(scene, rng)

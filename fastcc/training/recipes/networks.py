@@ -131,6 +131,6 @@ class PictureSchool(School):
             nets.append(
                 self.stage(f"maps-{number}", functools.partial(learn, *effort, nets[-1] if nets else None))
             )
-        # The last round goes on from the one before, so their mean works, and has the faults of neither in full.
+        # The last round goes on from the one before, so their mean works, and softens the faults of each.
         before, last = (net.arrays() for net in nets[-2:])
         return MapNet.from_arrays({name: (before[name] + last[name]) / 2 for name in last})
