@@ -39,6 +39,12 @@ def _code(value: np.generic, black: np.float32, white: np.float32) -> np.float32
 
 
 @inline
+def _kept(was: np.generic, now: np.generic) -> np.generic:
+    """What is not a number, or is negative, stays as it was."""
+    return now if ZERO <= was < INFINITY else was
+
+
+@inline
 def _stretch(gains: np.ndarray, row: int, width: int, out: np.ndarray, first: int) -> None:
     """Interpolate one row of `gains` (3, n, cells) across `width` pixels, into three planes of `out`.
 
@@ -156,12 +162,11 @@ def row_corrector(
                     was, now = _three(old, i, _RUN), _three(new, i, _RUN)
                     if usual_bytes:
                         now = guarded_bytes(was, now)
-                    # What is not a number, or is negative, stays as it was.
-                    for channel, place in ((0, red), (1, green), (2, blue)):
-                        kept = not (sound or ZERO <= was[channel] < INFINITY)
-                        result[first + np.uint64(channels * i + place)] = (
-                            was[channel] if kept else now[channel]
-                        )
+                    if not sound:
+                        now = _kept(was[0], now[0]), _kept(was[1], now[1]), _kept(was[2], now[2])
+                    result[first + np.uint64(channels * i + red)] = now[0]
+                    result[first + np.uint64(channels * i + green)] = now[1]
+                    result[first + np.uint64(channels * i + blue)] = now[2]
                     if channels == 4:
                         result[first + np.uint64(channels * i + fourth)] = old[np.uint64(3 * _RUN + i)]
 
