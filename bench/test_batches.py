@@ -25,7 +25,7 @@ def on_each(peer, stack):
 
 @pytest.mark.parametrize("model", [name for name in TRAINED if not name.startswith(("cnn-", "iffcc"))])
 def test_estimate_batch_of_128(race, model):
-    stack, target = stack_of(64), {"default": 16, "ffcc": 25}.get(model, 2)
+    stack, target = stack_of(64), {"default": 16, "accurate": 0.5, "ffcc": 25}.get(model, 2)
     peer = on_each(learned_features, stack)
     race(
         lambda: fastcc.estimate_batch(stack, model, encoding="camera"), peer, "extractSimpleFeatures", target

@@ -7,17 +7,25 @@ import fastcc
 from bench.inputs import SIZES, counts, learned_features, octets
 from fastcc.models.registry import TRAINED
 
+# On sRGB pictures, and on sensor data.
 TARGETS = {
-    "default": {"64x48": 8, "1080p": 25, "12MP": 100},
-    "ffcc": {"64x48": 25, "1080p": 25, "12MP": 100},
+    "default": ({"64x48": 4, "1080p": 40}, {"64x48": 8, "1080p": 25, "12MP": 100}),
+    "accurate": ({"64x48": 0.5}, {"64x48": 0.5, "333x251": 0.5}),
+    "ffcc": 2 * ({"64x48": 25, "1080p": 25, "12MP": 100},),
 }
 
 
 @pytest.mark.parametrize("model", TRAINED)
 @pytest.mark.parametrize("size", SIZES)
-def test_estimate(race, size, model):
-    image, target = octets(size), TARGETS.get(model, {}).get(size, 2)
-    race(lambda: fastcc.estimate(image, model), learned_features(image), "extractSimpleFeatures", target)
+@pytest.mark.parametrize("sensor", [False, True], ids=["srgb", "sensor"])
+def test_estimate(race, sensor, size, model):
+    image, target = (
+        counts(size) if sensor else octets(size),
+        TARGETS.get(model, ({}, {}))[sensor].get(size, 2),
+    )
+    race(
+        lambda: fastcc.estimate(image, model), learned_features(octets(size)), "extractSimpleFeatures", target
+    )
 
 
 @pytest.mark.parametrize("given", ["uint16", "camera", "mask", "all-results"])

@@ -83,20 +83,26 @@ def unrendered(codes: Colour, tone: Tone) -> tuple[Colour, np.float32]:
 
 
 @inline
-def _code(scene: np.float32, denominator: np.float32, tone: Tone) -> np.float32:
-    toe, bend = tone
-    scene = larger(scene, ZERO)
-    return np.sqrt(scene / (denominator + bend * scene) + HALF * toe * (HALF * toe)) - HALF * toe
+def _toned(scene: Colour, denominator: np.float32, bend: np.float32) -> Colour:
+    """Each channel's q."""
+    x, y, z = larger(scene[0], ZERO), larger(scene[1], ZERO), larger(scene[2], ZERO)
+    return x / (denominator + bend * x), y / (denominator + bend * y), z / (denominator + bend * z)
+
+
+@inline
+def code_of(q: np.float32, toe: np.float32) -> np.float32:
+    """It may pass 1."""
+    return np.sqrt(q + HALF * toe * (HALF * toe)) - HALF * toe
+
+
+@inline
+def codes_of(q: Colour, tone: Tone) -> Colour:
+    return code_of(q[0], tone[0]), code_of(q[1], tone[0]), code_of(q[2], tone[0])
 
 
 @inline
 def rendered(scene: Colour, denominator: np.float32, tone: Tone) -> Colour:
-    """Codes, which may pass 1."""
-    return (
-        _code(scene[0], denominator, tone),
-        _code(scene[1], denominator, tone),
-        _code(scene[2], denominator, tone),
-    )
+    return codes_of(_toned(scene, denominator, tone[1]), tone)
 
 
 def guard_of(kind: type[np.generic], white: float) -> Kernel:
@@ -147,27 +153,27 @@ guarded_bytes = guard_of(np.uint8, 255)
 
 @inline
 def regained(codes: Colour, tone: Tone, matrix: Matrix) -> Colour:
-    """One pixel under one light, yet to be `guarded`. `matrix` comes from `folded`."""
+    """One pixel's q under one light. `matrix` comes from `folded`."""
     scene, denominator = unrendered(codes, tone)
-    return rendered(times(matrix, scene), denominator, tone)
+    return _toned(times(matrix, scene), denominator, tone[1])
 
 
 @inline
 def regained_locally(codes: Colour, tone: Tone, into: Matrix, gains: Colour, back: Matrix) -> Colour:
-    """One pixel under its own light. `back` is the `inverse` of `into`."""
+    """One pixel's q under its own light. `back` is the `inverse` of `into`."""
     scene, denominator = unrendered(codes, tone)
     red, green, blue = times(into, scene)
-    return rendered(times(back, (red * gains[0], green * gains[1], blue * gains[2])), denominator, tone)
+    return _toned(times(back, (red * gains[0], green * gains[1], blue * gains[2])), denominator, tone[1])
 
 
 @inline
 def corrected(codes: Colour, tone: Tone, matrix: Matrix) -> Colour:
-    return guarded(codes, regained(codes, tone, matrix))
+    return guarded(codes, codes_of(regained(codes, tone, matrix), tone))
 
 
 @inline
 def corrected_locally(codes: Colour, tone: Tone, into: Matrix, gains: Colour, back: Matrix) -> Colour:
-    return guarded(codes, regained_locally(codes, tone, into, gains, back))
+    return guarded(codes, codes_of(regained_locally(codes, tone, into, gains, back), tone))
 
 
 @inline

@@ -9,6 +9,8 @@ from .arithmetic import HALF, INFINITY, ONE, ZERO, smaller
 from .compilation import Kernel, inline, typed_kernel
 from .rendered import (
     SRGB,
+    code_of,
+    codes_of,
     folded,
     guarded,
     guarded_bytes,
@@ -23,7 +25,7 @@ from .streaming import rows_type
 from .words import adjacent
 
 # Pixels in a run. Each is taken apart into planes, worked on, and put together again: short loops run best.
-_RUN = 384
+_RUN = 640
 _VECTOR = 16
 
 
@@ -101,6 +103,7 @@ def row_corrector(
             tone = tone[0] * top, tone[1] / (top * top)
         width = values.shape[1] // channels
         old, new = np.empty(4 * _RUN, stored), np.empty(3 * _RUN, stored)
+        toned = np.empty(3 * _RUN, np.float32)
         # A row of the map at full width, and the step to the next.
         plane, held = width + _VECTOR, -1
         lines = np.empty(6 * plane if varying else 0, np.float32)
@@ -144,20 +147,19 @@ def row_corrector(
                     else:
                         after = regained(codes, tone, matrix)
                     if usual_bytes:
-                        new_r, new_g, new_b = after
-                        new_r, new_g, new_b = (
-                            smaller(new_r + HALF, top),
-                            smaller(new_g + HALF, top),
-                            smaller(new_b + HALF, top),
-                        )
+                        toned[i], toned[np.uint64(_RUN + i)], toned[np.uint64(2 * _RUN + i)] = after
                     else:
-                        after = guarded(codes, after)
-                        new_r, new_g, new_b = recoded(after, SRGB, curve) if recode else after
-                        new_r = new_r * (white - low_r) + (low_r + rounding)
-                        new_g = new_g * (white - low_g) + (low_g + rounding)
-                        new_b = new_b * (white - low_b) + (low_b + rounding)
-                    new[i], new[np.uint64(_RUN + i)] = rounded(new_r), rounded(new_g)
-                    new[np.uint64(2 * _RUN + i)] = rounded(new_b)
+                        after = guarded(codes, codes_of(after, tone))
+                        after = recoded(after, SRGB, curve) if recode else after
+                        new[i] = rounded(after[0] * (white - low_r) + (low_r + rounding))
+                        new[np.uint64(_RUN + i)] = rounded(after[1] * (white - low_g) + (low_g + rounding))
+                        new[np.uint64(2 * _RUN + i)] = rounded(
+                            after[2] * (white - low_b) + (low_b + rounding)
+                        )
+                for channel in range(3 if usual_bytes else 0):
+                    for i in range(count):
+                        at = np.uint64(channel * _RUN + i)
+                        new[at] = rounded(smaller(code_of(toned[at], tone[0]) + HALF, top))
                 for i in range(count):
                     was, now = _three(old, i, _RUN), _three(new, i, _RUN)
                     if usual_bytes:
