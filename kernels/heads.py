@@ -15,8 +15,8 @@ CONTEXT = 4
 _HOPELESS = 1.2
 # Even a picture that looks right is a degree or so from neutral.
 _LEAST_VARIANCE = 0.001
-# Half a correction pleases nobody, so the odds of a mistake are raised to this power.
-_DECISIVENESS = 3.0
+# Past this logit either way, which is odds of two to one, a cast goes or stays whole.
+_DECIDED = 0.7
 # In log-chroma. A gain above 16 would only make speckle of a rendered picture's lowest codes.
 LARGEST_CAST = 2.77
 
@@ -65,7 +65,7 @@ def judge_casts(outputs: np.ndarray, posteriors: np.ndarray) -> None:
     for i in range(len(outputs)):
         u, v, doubt = posteriors[i, 0], posteriors[i, 1], (posteriors[i, 2] + posteriors[i, 4]) / _HOPELESS
         chance = _logistic(outputs[i, 6])
-        share = _logistic(_DECISIVENESS * outputs[i, 6]) / (1 + doubt * doubt * doubt)
+        share = (0.5 + _within(outputs[i, 6] / _DECIDED, 1.0) / 2) / (1 + doubt * doubt * doubt)
         missed = chance * (1 - share) ** 2 + (1 - chance) * share**2
         posteriors[i, 0], posteriors[i, 1] = (
             _within(share * u, LARGEST_CAST),

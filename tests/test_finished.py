@@ -45,7 +45,7 @@ def test_real_casts_are_removed(model):
     assert finished.whites(lambda image: balance(image, model=model), "casts")[:, 0].mean() <= 8
 
 
-@missed("3.8: a mild cast is often taken for what was meant")
+@missed("3.8 to 3.9: a mild cast is often taken for what was meant")
 @each_model
 def test_wrong_renderings_come_close_to_the_right_ones(model):
     assert finished.distances(lambda image: balance(image, model=model), finished.pairs()).mean() <= 3.2
@@ -134,9 +134,7 @@ def test_borders_do_not_decide_the_light(value, shares):
     assert gaps(with_casts(), map(framed, with_casts())).mean() < 2
 
 
-@pytest.mark.parametrize(
-    "axis", [pytest.param(0, marks=missed("3.4°: rows still meet the lines unevenly")), 1]
-)
+@pytest.mark.parametrize("axis", [0, 1])
 def test_the_phase_of_regular_lines_does_not_matter(axis):
     image = with_casts()[3]
     large = image[np.arange(1080) * len(image) // 1080][:, np.arange(1920) * image.shape[1] // 1920]
