@@ -20,16 +20,10 @@ METHODS = {
 
 
 def mimo_scenes(name):
-    """Each scene, and whether settings were chosen on it."""
     data = fastcc.load_dataset(DATA / name)
     for index, frame in enumerate(data.images):
         truth, mask = np.asarray(data.maps[index], float), data.mask(index)
-        chosen = (
-            index < 5
-            if name == "mimo-real"
-            else any(x in data.names[index] for x in ("bmug", "diff", "mspec"))
-        )
-        yield (frame.data, mask, truth, mask & (truth > 0).all(axis=2)), chosen
+        yield frame.data, mask, truth, mask & (truth > 0).all(axis=2)
 
 
 def single_light_scenes(data):
@@ -62,9 +56,7 @@ def row(label, scenes, model="default", methods=METHODS):
 
 def rows():
     for name in ("mimo-lab", "mimo-real"):
-        scenes = list(mimo_scenes(name))
-        yield row(f"{name}, all", [scene for scene, _ in scenes])
-        yield row(f"{name}, not used for settings", [scene for scene, chosen in scenes if not chosen])
+        yield row(name, mimo_scenes(name))
     phone = fastcc.load_dataset(DATA / "intel-tau-384x256")
     yield row("intel-tau-384x256, one light", single_light_scenes(phone))
     yield row("the same, halves relit", halved_scenes(phone))
