@@ -36,7 +36,7 @@ def fill_holes(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     if known.all():
         return values
     height, width = known.shape
-    weighted = np.concatenate([np.where(known, values, 0), known[None]]).astype(np.float32)
+    weighted = np.concatenate([np.where(known, values, 0), known[None]]).astype(np.float32, order="C")
     sums = np.empty_like(weighted)
     guided.sum_neighbours(weighted, sums)
     reached = sums[2] > 0
