@@ -12,8 +12,7 @@ from ..errors import FastccError
 from ..frames.frame import Shot
 from ..kernels.cells import FEATURES
 from ..kernels.heads import CONTEXT, beliefs, fill_contexts, judge_casts
-from ..posterior import Posterior
-from .estimator import Arrays, Estimator, checked
+from .estimator import Arrays, BatchEstimator, checked
 from .layers import FORWARD, Operations
 from .pixel_net import CELL, SPREAD_UNIT, describe_many
 from .trunk import Decoder, Encoder, Shapes, checked_layers
@@ -89,7 +88,7 @@ def mirrored(features: np.ndarray) -> np.ndarray:
     return features.reshape(len(features), -1, SIDE)[..., ::-1].reshape(features.shape)
 
 
-class ContextNet(Estimator):
+class ContextNet(BatchEstimator):
     """`doubt` is as for `PixelNet`."""
 
     kind = "context-net"
@@ -104,9 +103,6 @@ class ContextNet(Estimator):
         contexts = np.empty((len(planes), CONTEXT), np.float32)
         fill_contexts(totals, contexts)
         return self.network.summarise_many(features, contexts), totals
-
-    def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
-        return Posterior(*self.locate_many(planes[None], (shot,)).tolist()[0])
 
     def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray:
         summaries, totals = self.summarise(planes)

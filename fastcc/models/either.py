@@ -9,8 +9,7 @@ from ..errors import FastccError
 from ..frames.frame import Shot
 from ..kernels.linearisation import decode_values
 from ..kernels.rendered import SRGB
-from ..posterior import Posterior
-from .estimator import Arrays, Estimator, checked
+from .estimator import Arrays, BatchEstimator, Estimator, checked
 from .layers import FORWARD, Operations
 from .pixel_net import PixelNet
 from .storage import arrays_of, members_of
@@ -31,7 +30,7 @@ def verdicts(do: Operations, summaries: np.ndarray, hidden: np.ndarray, output: 
     return do.project(do.rectify(do.project(summaries, hidden)), output)
 
 
-class Either(Estimator):
+class Either(BatchEstimator):
     """Two small layers judge the summary made by `quick`, which serves sensor data unless `sensor` does.
 
     A finished picture's light is in its own values, and has a shoulder, which tells `balance` what it is.
@@ -48,9 +47,6 @@ class Either(Estimator):
         sensor: Estimator | None = None,
     ) -> None:
         self.quick, self.judge, self.rendered, self.sensor = quick, judge, rendered, sensor
-
-    def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
-        return Posterior(*self.locate_many(planes[None], (shot,)).tolist()[0])
 
     def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray:
         summaries, totals = self.quick.summarise(planes)

@@ -63,6 +63,16 @@ class Estimator(ABC):
         raise NotImplementedError
 
 
+class BatchEstimator(Estimator):
+    """One that is written for many pictures, and takes a single one as a batch of one."""
+
+    def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
+        return Posterior(*self.locate_many(planes[None], (shot,)).tolist()[0])
+
+    @abstractmethod
+    def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray: ...
+
+
 def around(rgb: Sequence[float], variance: float) -> Posterior:
     """A round belief about a positive colour."""
     red, green, blue = rgb

@@ -11,8 +11,7 @@ from ..frames.frame import Shot
 from ..kernels.cells import FEATURES, cell_describer
 from ..kernels.heads import CONTEXT, LARGEST_CAST, beliefs, fill_contexts
 from ..kernels.heads import OFFSET_UNIT as OFFSET_UNIT
-from ..posterior import Posterior
-from .estimator import Arrays, Estimator, checked
+from .estimator import Arrays, BatchEstimator, checked
 from .layers import FORWARD, SOFTENING, rectified
 
 CELL = 4
@@ -77,7 +76,7 @@ def pool(active: np.ndarray, features: np.ndarray, usable: np.ndarray | float, o
     np.maximum.reduceat(rows, _row_starts(units, cells), -1, None, out[..., 3, :].view(bits))
 
 
-class PixelNet(Estimator):
+class PixelNet(BatchEstimator):
     """`doubt` multiplies the spread, since the head learns it on the scenes that it was trained on.
 
     It cannot see a tone curve, so `shoulder` is the one that it assumes.
@@ -103,9 +102,6 @@ class PixelNet(Estimator):
             cells = features[part]
             pool(rectified(second, rectified(first, cells)), cells, totals[part, 2:, None], pooled[part])
         return summaries, totals
-
-    def locate(self, planes: np.ndarray, shot: Shot) -> Posterior:
-        return Posterior(*self.locate_many(planes[None], (shot,)).tolist()[0])
 
     def locate_many(self, planes: np.ndarray, shots: Sequence[Shot]) -> np.ndarray:
         return self.conclude(*self.summarise(planes))

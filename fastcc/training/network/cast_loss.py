@@ -8,8 +8,7 @@ from scipy.special import expit
 from ...colour.spaces import to_rgb
 from ...kernels.rendered_training import differences_left
 from ...models.pixel_net import OFFSET_UNIT
-from .context_gradients import spread_slopes
-from .losses import angular_loss
+from .losses import angular_loss, spread_slopes
 
 # The light itself, then a step each way in u, v and the shoulder. Differences through the real
 # correction cost little beside the network, and need no second copy of it.

@@ -10,7 +10,7 @@ from ...models.layers import FORWARD
 from ...models.pixel_net import CONTEXT, OFFSET_UNIT
 from ...models.trunk import Decoder, Encoder
 from .descent import random_matrices
-from .losses import SPREAD_WEIGHT, angular_loss, spread_loss
+from .losses import angular_loss, spread_slopes
 from .tape import Tape
 
 # From the head's outputs (N, outputs) to the mean loss and its gradient in them.
@@ -42,11 +42,6 @@ def gradients(
     outputs = network.head.forward(tape, network.summarise(tape, features, contexts))
     value, slope = loss(outputs)
     return value, tape.gradients(outputs, slope.astype(outputs.dtype), network.matrices())
-
-
-def spread_slopes(outputs: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """The likelihood's gradient in the covariance's three `outputs`, held in so that no outlier rules."""
-    return SPREAD_WEIGHT * np.clip(spread_loss(np.clip(outputs, -4, 4), errors)[1], -9, 9)
 
 
 def sensor_loss(means: np.ndarray, lights: np.ndarray, outputs: np.ndarray) -> tuple[float, np.ndarray]:

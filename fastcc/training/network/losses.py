@@ -32,3 +32,8 @@ def spread_loss(outputs: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np
         [1 - pull * first**2, 1 - pull * second**2, -pull * second * errors[:, 0] / c], axis=1
     )
     return _TAIL * radius + log_a + log_c, gradient.astype(outputs.dtype)
+
+
+def spread_slopes(outputs: np.ndarray, errors: np.ndarray, weight: float = SPREAD_WEIGHT) -> np.ndarray:
+    """The likelihood's gradient in the covariance's three `outputs`, held in so that no outlier rules."""
+    return weight * np.clip(spread_loss(np.clip(outputs, -4, 4), errors)[1], -9, 9)

@@ -16,7 +16,7 @@ from ...models.pixel_net import (
     describe,
     pool,
 )
-from .losses import SPREAD_WEIGHT, angular_loss, spread_loss
+from .losses import SPREAD_WEIGHT, angular_loss, spread_slopes
 
 CELLS = 256
 # Examples whose activations fit in the second-level cache.
@@ -92,10 +92,8 @@ def head_gradients(
     hidden, deeper, outputs = head_outputs(layers, summary)
     uv = examples.means + OFFSET_UNIT * outputs[:, :2]
     losses, d_uv = angular_loss(uv, examples.targets, softness)
-    _, d_spread = spread_loss(np.clip(outputs[:, 2:], -4, 4), uv - to_uv(examples.lights))
-    d_outputs = np.concatenate(
-        [OFFSET_UNIT * d_uv, spread_weight * np.clip(d_spread, -9, 9)], axis=1
-    ).T / len(uv)
+    d_spread = spread_slopes(outputs[:, 2:], uv - to_uv(examples.lights), spread_weight)
+    d_outputs = np.concatenate([OFFSET_UNIT * d_uv, d_spread], axis=1).T / len(uv)
     d_deeper = layers.output.T @ d_outputs * (deeper > 0)
     d_hidden = layers.deeper.T @ d_deeper * (hidden > 0)
     gradients = [d_hidden @ summary, d_deeper @ hidden.T, d_outputs @ deeper.T]
